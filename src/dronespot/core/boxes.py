@@ -1,0 +1,64 @@
+"""Pure functions on x1, y1, x2, y2 boxes."""
+
+import numpy as np
+
+from dronespot.core.arrays import Boxes, Floats, Ints
+
+_TINY = 1e-9
+
+
+def centres(boxes: Boxes) -> Floats:
+    return (boxes[..., :2] + boxes[..., 2:]) / 2
+
+
+def sizes(boxes: Boxes) -> Floats:
+    return boxes[..., 2:] - boxes[..., :2]
+
+
+def longest_sides(boxes: Boxes) -> Floats:
+    return np.asarray(sizes(boxes).max(axis=-1))
+
+
+def areas(boxes: Boxes) -> Floats:
+    return np.asarray(sizes(boxes).prod(axis=-1))
+
+
+def from_centres(centre: Floats, size: Floats) -> Boxes:
+    return np.concatenate([centre - size / 2, centre + size / 2], axis=-1)
+
+
+def clip(boxes: Boxes, width: float, height: float) -> Boxes:
+    return np.clip(boxes, 0, np.array([width, height, width, height], boxes.dtype))
+
+
+def intersections(a: Boxes, b: Boxes) -> Floats:
+    """Shared area of every pair: (len(a), len(b))."""
+    extent = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
+    return np.asarray(extent.clip(0).prod(axis=-1))
+
+
+def iou(a: Boxes, b: Boxes) -> Floats:
+    """Intersection over union of every pair: (len(a), len(b))."""
+    shared = intersections(a, b)
+    return shared / (areas(a)[:, None] + areas(b) - shared + _TINY)
+
+
+def coverage(a: Boxes, b: Boxes) -> Floats:
+    """The share of each box of `a` that lies inside each box of `b`: (len(a), len(b))."""
+    return intersections(a, b) / (areas(a)[:, None] + _TINY)
+
+
+def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float = 1.0) -> Ints:
+    """Indices of the boxes that repeat no better one, best first.
+
+    A box repeats another if their IoU is over `max_iou`, or if more than `max_coverage` of it
+    lies inside the other, as a rotor lies inside its drone.
+    """
+    order = np.argsort(-scores, kind="stable")
+    ranked = boxes[order]
+    repeats = (iou(ranked, ranked) > max_iou) | (max_coverage < coverage(ranked, ranked).T)
+    kept = np.ones(len(order), bool)
+    for index in range(len(order)):
+        if kept[index]:
+            kept[index + 1 :] &= ~repeats[index, index + 1 :]
+    return order[kept]

@@ -1,0 +1,50 @@
+"""What was found in one picture or frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from dronespot.core.arrays import Boxes, Floats, Ints
+
+NO_TRACK = 0
+"""In `Detections.tracks`, marks a box that no confirmed track owns. Ids count from 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detections:
+    """Parallel arrays, a row for each object. Index it like one: `found[found.scores > 0.8]`."""
+
+    boxes: Boxes
+    scores: Floats
+    labels: NDArray[np.str_]
+    tracks: Ints
+
+    @classmethod
+    def of(cls, boxes: ArrayLike, scores: ArrayLike, labels: ArrayLike = "drone") -> "Detections":
+        """Untracked detections from anything array-like. One label may stand for all."""
+        scores = np.asarray(scores, np.float64).reshape(-1)
+        return cls(
+            np.asarray(boxes, np.float64).reshape(len(scores), 4),
+            scores,
+            np.broadcast_to(np.asarray(labels, np.str_), scores.shape).copy(),
+            np.full(len(scores), NO_TRACK),
+        )
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+    def __getitem__(self, index: int | slice | ArrayLike) -> "Detections":
+        rows = np.atleast_1d(np.arange(len(self))[index])  # type: ignore[index]
+        return Detections(self.boxes[rows], self.scores[rows], self.labels[rows], self.tracks[rows])
+
+    def __add__(self, other: "Detections") -> "Detections":
+        return Detections(
+            np.concatenate([self.boxes, other.boxes]),
+            np.concatenate([self.scores, other.scores]),
+            np.concatenate([self.labels, other.labels]),
+            np.concatenate([self.tracks, other.tracks]),
+        )
+
+    def best_first(self) -> "Detections":
+        return self[np.argsort(-self.scores, kind="stable")]

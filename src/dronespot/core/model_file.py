@@ -1,0 +1,95 @@
+"""A model file: one zip that holds a card, ONNX graphs, and weights to train on from."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from dronespot.core.atomic import write_atomically
+from dronespot.core.card import FORMAT_VERSION, Card
+from dronespot.core.errors import ModelError, UsageError, cause
+
+SUFFIX = ".dronespot"
+DEFAULT_MODEL = "default"
+MAX_PART_BYTES = 2**30
+
+Precision = Literal["int8", "float"]
+
+_CARD, _WEIGHTS = "card.json", "weights.safetensors"
+
+
+class _Versioned(msgspec.Struct):
+    format_version: int
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    path: Path
+    card: Card
+
+    @classmethod
+    def open(cls, model: str | Path) -> "ModelFile":
+        """A shipped model by name, or a file."""
+        shipped = shipped_models()
+        path = shipped.get(str(model), Path(model))
+        if not path.is_file():
+            raise UsageError(f"{model}: neither a file nor a shipped model ({', '.join(shipped)})")
+        text = _read(path, _CARD)
+        try:
+            version = msgspec.json.decode(text, type=_Versioned).format_version
+            if version > FORMAT_VERSION:
+                raise ModelError(f"{path}: model format {version} needs a newer dronespot")
+            return cls(path, msgspec.json.decode(text, type=Card))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise ModelError(f"{path}: its card is damaged ({error})") from error
+
+    def graph(self, name: str, precision: Precision) -> bytes:
+        return _read(self.path, _graph_name(name, precision))
+
+    def weights(self) -> bytes:
+        return _read(self.path, _WEIGHTS)
+
+
+def shipped_models() -> dict[str, Path]:
+    folder = Path(str(resources.files("dronespot") / "models"))
+    return {path.stem: path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+
+
+def write_model(
+    path: Path, card: Card, graphs: Mapping[tuple[str, Precision], bytes], weights: bytes
+) -> None:
+    parts = {
+        _CARD: msgspec.json.format(msgspec.json.encode(card)),
+        _WEIGHTS: weights,
+        **{_graph_name(*key): graph for key, graph in graphs.items()},
+    }
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, content in parts.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    write_atomically(path, buffer.getvalue())
+
+
+def _graph_name(name: str, precision: Precision) -> str:
+    return f"{name}.{precision}.onnx"
+
+
+def _read(path: Path, part: str) -> bytes:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if archive.getinfo(part).file_size > MAX_PART_BYTES:
+                raise ModelError(f"{path}: {part} is over the limit of {MAX_PART_BYTES >> 30} GiB")
+            return archive.read(part)
+    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        raise ModelError(
+            f"{path}: not a dronespot model, or a damaged one: {part} cannot be read. "
+            "Pickles and bare ONNX files are never loaded; `dronespot export` makes model files"
+        ) from error
+    except OSError as error:
+        raise ModelError(f"{path}: {cause(error)}") from error

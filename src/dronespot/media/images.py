@@ -1,0 +1,83 @@
+"""Any still picture to upright 8-bit RGB."""
+
+import os
+import warnings
+
+import numpy as np
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from dronespot.core.arrays import Pixels
+from dronespot.core.errors import InputError, cause
+
+Picture = str | os.PathLike[str] | Image.Image | Pixels
+
+IMAGE_SUFFIXES = frozenset(
+    ".avif .bmp .jfif .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
+)
+MAX_MEGAPIXELS = 120
+_TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
+# Pillow would otherwise also try formats that start other programs, such as EPS.
+_FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+
+
+def as_pixels(picture: Picture) -> Pixels:
+    """A path, a PIL image or an RGB array as pixels. An array is checked, not copied."""
+    if isinstance(picture, str | os.PathLike):
+        return read_image(picture)
+    if isinstance(picture, Image.Image):
+        picture = _to_rgb(picture)
+    expected = "expected a path, a PIL image or a uint8 RGB array of shape (height, width, 3)"
+    if not isinstance(picture, np.ndarray):
+        raise InputError(f"{expected}, got {type(picture).__name__}")
+    if picture.dtype != np.uint8 or picture.shape[2:] != (3,) or not picture.size:
+        raise InputError(f"{expected}, got {picture.dtype} of shape {picture.shape}")
+    return np.ascontiguousarray(picture)
+
+
+def read_image(path: str | os.PathLike[str]) -> Pixels:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is checked below
+            with Image.open(path, formats=_FORMATS) as image:
+                check_size(*image.size)
+                return _to_rgb(image)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path}: {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path}: empty, or not a picture in a known format") from error
+    except (OSError, ValueError, SyntaxError) as error:  # Pillow's word for a broken PNG chunk
+        raise InputError(f"{path}: {cause(error)}") from error
+
+
+def is_image(path: str) -> bool:
+    """By its first bytes, for a file whose name does not say."""
+    try:
+        Image.open(path, formats=_FORMATS).close()
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError):
+        return False
+    return True
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_MEGAPIXELS * 1_000_000:
+        raise InputError(f"{width}x{height} is {_TOO_LARGE}")
+
+
+def _to_rgb(image: Image.Image) -> Pixels:
+    image = ImageOps.exif_transpose(image)
+    if image.mode.startswith(("I", "F")):
+        image = _stretch(image)
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+
+
+def _stretch(image: Image.Image) -> Image.Image:
+    """Deep grey to 8 bits, darkest to 0 and brightest to 255: sensors fill few of their bits."""
+    values = np.nan_to_num(np.asarray(image).astype(np.float32), posinf=0, neginf=0)
+    values -= values.min()
+    values *= 255 / (values.max() or 1)
+    return Image.fromarray(values.round().astype(np.uint8))

@@ -1,0 +1,117 @@
+"""A video file to upright RGB frames with their real times."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from types import TracebackType
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from dronespot.core.arrays import Pixels
+from dronespot.core.errors import InputError, cause
+from dronespot.media.images import check_size
+
+VIDEO_SUFFIXES = frozenset(
+    ".264 .265 .3gp .avi .flv .gif .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4"  # noqa: SIM905
+    " .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv".split()
+)
+
+
+@dataclass(frozen=True)
+class Frame:
+    pixels: Pixels
+    time: float
+    """Seconds since the first frame."""
+
+
+class VideoReader:
+    """Iterates over a file's frames. Damage is raised after every frame that could be read."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.source = os.fspath(path)
+        try:
+            self._container = av.open(
+                f"file:{os.fspath(path)}",  # so that a colon in a name is no protocol
+                options={"protocol_whitelist": "file"},  # and a playlist opens no connection
+                metadata_errors="replace",
+            )
+        except av.FFmpegError as error:
+            raise InputError(f"{path}: cannot be opened as video ({cause(error)})") from error
+        try:
+            self._stream = self._moving_picture()
+        except InputError as error:
+            self._container.close()
+            raise InputError(f"{path}: {error}") from error
+        self.rate = self._stream.guessed_rate or Fraction(25)
+        self.frame_count = self._stream.frames or None
+        """As the header states it, if it does."""
+
+    def __enter__(self) -> "VideoReader":
+        return self
+
+    def __exit__(
+        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._container.close()
+
+    def __iter__(self) -> Iterator[Frame]:
+        reformatter = VideoReformatter()
+        start, time = None, -1 / float(self.rate)
+        for frame in self._decode():
+            if start is None:
+                start = frame.time
+            stamped = None if frame.time is None or start is None else frame.time - start
+            if stamped is None or stamped <= time:  # no clock, or one that was set back
+                time += 1 / float(self.rate)
+                start = None if frame.time is None else frame.time - time
+            else:
+                time = stamped
+            rgb = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+            upright = np.rot90(rgb, round(frame.rotation / 90))
+            yield Frame(np.ascontiguousarray(upright, np.uint8), time)
+
+    def _moving_picture(self) -> av.VideoStream:
+        for stream in self._container.streams.video:
+            if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
+                check_size(stream.width, stream.height)
+                return stream
+        raise InputError("holds no video that can be decoded")
+
+    def _decode(self) -> Iterator[av.VideoFrame]:
+        damaged = packets = frames = 0
+        end = 0.0  # of all streams: sound may outlast the picture
+        try:
+            for packet in self._container.demux():
+                if packet.pts is not None and packet.time_base:
+                    end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+                if packet.stream is not self._stream:
+                    continue
+                packets += packet.size > 0
+                try:
+                    decoded = self._stream.decode(packet)
+                except av.FFmpegError:
+                    decoded, damaged = [], damaged + 1
+                damaged += packet.is_corrupt or any(frame.is_corrupt for frame in decoded)
+                frames += len(decoded)
+                yield from decoded
+        except av.FFmpegError as error:
+            raise InputError(
+                f"{self.source}: unreadable after {frames} frames ({cause(error)})"
+            ) from error
+
+        if self._is_cut_short(packets, end):
+            raise InputError(f"{self.source}: cut short after {frames} frames")
+        if damaged:
+            raise InputError(f"{self.source}: damaged; {frames} frames were read, some in part")
+        if not frames:
+            raise InputError(f"{self.source}: holds no frames")
+
+    def _is_cut_short(self, packets: int, end: float) -> bool:
+        """Demuxers take a file's end for the video's, so compare with what the header promised."""
+        if self.frame_count and packets >= self.frame_count:
+            return False
+        promised = (self._container.duration or 0) / av.time_base
+        return end > 0 and promised - end > max(0.1, 2 / self.rate)

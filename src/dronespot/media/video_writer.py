@@ -1,0 +1,69 @@
+"""RGB frames with their times to an H.264 file that browsers play."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from fractions import Fraction
+
+import av
+import numpy as np
+from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
+
+from dronespot.core.arrays import Pixels
+from dronespot.core.errors import OutputError, cause
+
+_TICK = Fraction(1, 90_000)
+_BT709 = 1  # FFmpeg's code for these primaries, this transfer curve and this matrix
+
+
+class VideoWriter:
+    """The file is written in one-second fragments, so it plays even if it is never closed."""
+
+    def __init__(self, path: str | os.PathLike[str], rate: Fraction) -> None:
+        self._path = path
+        self._reformatter = VideoReformatter()
+        self._last_tick = -1
+        flags = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
+        with self._reporting():
+            self._container = av.open(f"file:{os.fspath(path)}", "w", "mp4", options=flags)
+            self._stream = self._container.add_stream(
+                "libx264", rate, {"preset": "superfast", "crf": "21", "bf": "0"}
+            )
+        self._stream.pix_fmt = "yuv420p"
+        codec = self._stream.codec_context
+        codec.time_base = _TICK
+        codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
+        codec.color_range = ColorRange.MPEG
+
+    def write(self, pixels: Pixels, time: float) -> None:
+        """Frames of another size than the first are scaled to it."""
+        height, width = pixels.shape[:2]
+        if height % 2 or width % 2:  # browsers need 4:2:0, and that needs even sides
+            pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
+        if self._last_tick < 0:
+            self._stream.height, self._stream.width = pixels.shape[:2]
+        frame = self._reformatter.reformat(
+            av.VideoFrame.from_ndarray(pixels, "rgb24"),
+            self._stream.width,
+            self._stream.height,
+            "yuv420p",
+            dst_colorspace=Colorspace.ITU709,
+            dst_color_range=ColorRange.MPEG,
+            threads=1,
+        )
+        frame.pts = self._last_tick = max(round(time / _TICK), self._last_tick + 1)
+        frame.time_base = _TICK
+        with self._reporting():
+            self._container.mux(self._stream.encode(frame))
+
+    def close(self) -> None:
+        with self._reporting(), self._container:
+            if self._last_tick >= 0:
+                self._container.mux(self._stream.encode(None))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (av.FFmpegError, OSError) as error:
+            raise OutputError(f"{self._path}: {cause(error)}") from error

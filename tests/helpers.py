@@ -1,0 +1,84 @@
+"""Makers of the files and pictures that tests share."""
+
+import json
+import subprocess
+import sys
+from fractions import Fraction
+from functools import cache
+
+import av
+import numpy as np
+from PIL import Image
+
+from dronespot.synthetic.drones import build_drone
+from dronespot.synthetic.solids import render
+from dronespot.synthetic.sprites import paste
+
+COMMAND = [sys.executable, "-m", "dronespot"]
+
+
+def run(*arguments, **options):
+    command = [*COMMAND, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def rows(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@cache
+def drone(size):
+    return render(build_drone(np.random.default_rng(7)), 25, 18, 3, size, ambient=0.6)
+
+
+def sky(width=320, height=240, drones=((200, 80, 40),)):
+    """A plain sky with dark drones at (x, y, size), and their boxes."""
+    pixels = np.empty((height, width, 3), np.uint8)
+    pixels[:] = (150, 180, 220)
+    boxes = [paste(pixels, drone(size), np.array([x, y]), light=0.3) for x, y, size in drones]
+    return pixels, np.reshape(boxes, (-1, 4))
+
+
+def write_sky(path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(sky(**options)[0]).save(path)
+    return path
+
+
+def flight(count=12):
+    return [sky(drones=[(60 + 4 * (index % 50), 80, 40)])[0] for index in range(count)]
+
+
+def write_video(
+    path,
+    frames,
+    milliseconds=None,
+    codec="libx264",
+    pixel_format="yuv420p",
+    options=None,
+    prepare=lambda stream: None,
+    **colour,
+):
+    """Encoded with PyAV alone, so that the reader is not tested against our own writer."""
+    with av.open(f"file:{path}", "w", options=options) as container:
+        stream = container.add_stream(codec, 25, {"x265-params": "log-level=none"})
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.pix_fmt = pixel_format
+        if milliseconds:
+            stream.codec_context.time_base = Fraction(1, 1000)
+        prepare(stream)
+        for index, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
+            frame = av.video.reformatter.VideoReformatter().reformat(
+                frame, format=pixel_format, **colour
+            )
+            frame.pts = milliseconds[index] if milliseconds else index
+            frame.time_base = Fraction(1, 1000 if milliseconds else 25)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return path
+
+
+def decode(path):
+    with av.open(f"file:{path}") as container:
+        return list(container.decode(video=0))

@@ -1,0 +1,157 @@
+from contextlib import closing
+from fractions import Fraction
+
+import av
+import numpy as np
+import pytest
+from av.video.reformatter import ColorRange, Colorspace
+
+from dronespot import InputError
+from dronespot.media.video import VideoReader
+from dronespot.media.video_writer import VideoWriter
+from tests.helpers import decode, write_video
+
+ORANGE = (225, 90, 30)
+
+
+def plain(width=64, height=48, count=3, colour=ORANGE):
+    return [np.full((height, width, 3), colour, np.uint8)] * count
+
+
+def noisy(count=60):
+    return list(np.random.default_rng(0).integers(0, 256, (count, 48, 64, 3), np.uint8))
+
+
+def read(path):
+    with VideoReader(path) as video:
+        return list(video)
+
+
+def tagged(colorspace=1, color_range=ColorRange.MPEG):
+    def prepare(stream):
+        stream.codec_context.colorspace = colorspace
+        stream.codec_context.color_range = color_range
+
+    return prepare
+
+
+@pytest.mark.parametrize("degrees", [90, 180, -90])
+def test_a_rotation_tag_is_applied(tmp_path, degrees):
+    stored = plain()[0].copy()
+    stored[:16, :16] = 0
+    path = write_video(
+        tmp_path / "phone.mp4", [stored], prepare=lambda s: s.set_display_rotation(degrees)
+    )
+    expected = np.rot90(stored, degrees // 90)  # FFmpeg counts anticlockwise, as NumPy does
+    assert np.abs(read(path)[0].pixels.astype(int) - expected).mean() < 4
+
+
+def test_times_are_the_files_own_counted_from_its_first_frame(tmp_path):
+    path = write_video(tmp_path / "a.mkv", plain(count=5), [500, 516, 533, 700, 716])
+    assert [frame.time for frame in read(path)] == pytest.approx([0, 0.016, 0.033, 0.2, 0.216])
+
+
+def test_a_raw_stream_is_timed_by_its_frame_rate(tmp_path):
+    path = write_video(tmp_path / "raw.h264", plain())
+    assert [frame.time for frame in read(path)] == pytest.approx([0, 0.04, 0.08])
+
+
+def test_time_goes_on_where_a_recording_restarts_its_clock(tmp_path):
+    part = write_video(tmp_path / "part.ts", plain(count=10)).read_bytes()
+    (tmp_path / "joined.ts").write_bytes(part + part)
+    times = []
+    with VideoReader(tmp_path / "joined.ts") as video, pytest.raises(InputError):
+        times.extend(frame.time for frame in video)
+    assert times == pytest.approx(np.arange(20) * 0.04)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("deep.mp4", {"pixel_format": "yuv420p10le"}),
+        ("hevc.mp4", {"codec": "libx265"}),
+        ("mjpeg.avi", {"codec": "mjpeg", "pixel_format": "yuvj420p"}),
+        ("bt709.mp4", {"prepare": tagged(), "dst_colorspace": Colorspace.ITU709}),
+        ("full.mp4", {"prepare": tagged(6, ColorRange.JPEG), "dst_color_range": ColorRange.JPEG}),
+        (
+            "full.webm",
+            {
+                "codec": "libvpx-vp9",
+                "prepare": tagged(6, ColorRange.JPEG),
+                "dst_color_range": ColorRange.JPEG,
+            },
+        ),
+        ("http:a colon.mp4", {}),
+    ],
+)
+def test_colours_survive_every_encoding(tmp_path, monkeypatch, name, options):
+    monkeypatch.chdir(tmp_path)
+    frames = read(write_video(name, plain(), **options))
+    assert len(frames) == 3
+    assert np.abs(frames[0].pixels.astype(int) - ORANGE).max() <= 4
+
+
+def test_grey_video_keeps_its_level(tmp_path):
+    path = write_video(tmp_path / "a.mkv", plain(colour=(60,) * 3), None, "ffv1", "gray")
+    assert np.abs(read(path)[0].pixels.astype(int) - 60).max() <= 1
+
+
+def write_with_sound(path, seconds, pictures):
+    with av.open(path, "w") as container:
+        sound = container.add_stream("aac", 8000, layout="mono")
+        if pictures:
+            video = container.add_stream("libx264", 25, width=64, height=48)
+            for pixels in pictures:
+                container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(video.encode(None))
+        silence = np.zeros((1, 8000 * seconds), np.float32)
+        samples = av.AudioFrame.from_ndarray(silence, "fltp", "mono")
+        samples.sample_rate, samples.pts = 8000, 0
+        container.mux([*sound.encode(samples), *sound.encode(None)])
+    return path
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv"])
+def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix):
+    assert len(read(write_with_sound(tmp_path / f"a.{suffix}", 3, plain(count=10)))) == 10
+
+
+def test_a_file_with_only_sound_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"song\.mp4: holds no video"):
+        read(write_with_sound(tmp_path / "song.mp4", 1, []))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
+@pytest.mark.parametrize("harm", ["cut", "scrambled"])
+def test_damage_is_reported_after_the_frames_that_could_be_read(tmp_path, name, harm):
+    options = {"movflags": "faststart"} if name == "a.mp4" else None
+    path = write_video(tmp_path / name, noisy(), options=options)
+    assert len(read(path)) == 60
+    content, middle = path.read_bytes(), path.stat().st_size // 2
+    rest = b"\xff" * 4000 + content[middle + 4000 :] if harm == "scrambled" else b""
+    path.write_bytes(content[:middle] + rest)
+    frames = []
+    with VideoReader(path) as video, pytest.raises(InputError, match=name):
+        frames.extend(video)
+    assert len(frames) >= 20
+
+
+@pytest.mark.parametrize("size", [(321, 241), (500, 500)])
+def test_the_writer_keeps_colours_edges_and_times(tmp_path, size):
+    times = [0, 0.016, 0.033, 0.2, 0.216]
+    with closing(VideoWriter(tmp_path / "out.mp4", Fraction(30))) as writer:
+        for time in times:
+            writer.write(plain(*size)[0], time)
+    frames = decode(tmp_path / "out.mp4")
+    assert [frame.time for frame in frames] == pytest.approx(times, abs=1e-4)
+    assert frames[0].format.name == "yuv420p"
+    assert (frames[0].width, frames[0].height) == tuple(side + side % 2 for side in size)
+    assert np.abs(frames[-1].to_ndarray(format="rgb24").astype(int) - ORANGE).max() <= 4
+
+
+def test_a_video_that_is_never_closed_still_plays(tmp_path):
+    with closing(VideoWriter(tmp_path / "out.mp4", Fraction(25))) as writer:
+        for index, pixels in enumerate(noisy(100)):
+            writer.write(pixels, index / 25)
+        (tmp_path / "killed.mp4").write_bytes((tmp_path / "out.mp4").read_bytes())
+    assert len(decode(tmp_path / "killed.mp4")) >= 50
