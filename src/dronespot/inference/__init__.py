@@ -1,0 +1,1 @@
+"""From a model file to detections. Nothing here knows a network's architecture."""

@@ -1,0 +1,1 @@
+"""From a source to results: the `Detector`, its threads and its outputs."""

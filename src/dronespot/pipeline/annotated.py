@@ -1,0 +1,58 @@
+"""Copies of the inputs with the drones drawn in. No existing file is ever replaced."""
+
+import io
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from fractions import Fraction
+from itertools import count
+from pathlib import Path
+
+from PIL import Image
+
+from dronespot.core.arrays import Pixels
+from dronespot.core.atomic import write_atomically
+from dronespot.core.errors import OutputError, cause
+from dronespot.media.drawing import annotate
+from dronespot.media.video_writer import VideoWriter
+from dronespot.pipeline.result import Result
+
+_JPEG_SUFFIXES = (".jpg", ".jpeg")
+
+
+def save_image(path: Path, pixels: Pixels, result: Result) -> None:
+    """A JPEG stays one; anything else becomes a PNG."""
+    encoded, image = io.BytesIO(), Image.fromarray(annotate(pixels, result))
+    if path.suffix.lower() in _JPEG_SUFFIXES:
+        image.save(encoded, "JPEG", quality=92, subsampling=0)
+    else:
+        image.save(encoded, "PNG", compress_level=3)
+        path = path if path.suffix.lower() == ".png" else path.with_suffix(".png")
+    with _claimed(path) as free:
+        write_atomically(free, encoded.getvalue())
+
+
+@contextmanager
+def saving_video(path: Path, rate: Fraction) -> Iterator[Callable[[Pixels, Result], None]]:
+    with _claimed(path.with_suffix(".mp4")) as free, closing(VideoWriter(free, rate)) as writer:
+        yield lambda pixels, result: writer.write(annotate(pixels, result), result.time)
+
+
+@contextmanager
+def _claimed(path: Path) -> Iterator[Path]:
+    """Creates `name`, or else `name-2` and so on; and removes it if nothing gets written."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            free = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
+            try:
+                free.touch(exist_ok=False)
+                break
+            except FileExistsError:
+                continue
+    except OSError as error:
+        raise OutputError(f"{path}: {cause(error)}") from error
+    try:
+        yield free
+    finally:
+        if free.exists() and not free.stat().st_size:
+            free.unlink()

@@ -1,0 +1,78 @@
+"""The library's front door."""
+
+import os
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+from dronespot.core.arrays import Pixels
+from dronespot.core.card import Card
+from dronespot.core.detections import Detections
+from dronespot.core.errors import UsageError
+from dronespot.core.model_file import DEFAULT_MODEL, Precision
+from dronespot.inference.model import Model, one_box_each
+from dronespot.media.images import Picture, as_pixels
+from dronespot.media.resample import Pyramid
+from dronespot.media.video import VideoReader
+from dronespot.pipeline.frame_tracker import FrameTracker, PreparedFrame
+from dronespot.pipeline.prefetch import prefetch
+from dronespot.pipeline.result import Result
+
+
+class Detector:
+    """Finds drones in pictures, and tracks them in video.
+
+    Args:
+        model: A shipped model's name, or a file from `dronespot export`.
+        threshold: The lowest score to report, from 0 to 1; by default the model's own.
+            It changes nothing else: tracks and scores are the same at any threshold.
+        device: `cpu`, or `cuda` with the extra of that name.
+        precision: `int8` or `float`; by default whichever suits the device.
+        full_scan: On video, verify every candidate in every frame, as for a still.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = DEFAULT_MODEL,
+        *,
+        threshold: float | None = None,
+        device: str = "cpu",
+        precision: Precision | None = None,
+        full_scan: bool = False,
+    ) -> None:
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise UsageError(f"the threshold must be from 0 to 1, got {threshold}")
+        if precision not in (None, "int8", "float"):
+            raise UsageError(f"the precision must be int8 or float, got {precision!r}")
+        self._model = Model(model, device, precision)
+        self._full_scan = full_scan
+        self.threshold = self.card.threshold if threshold is None else threshold
+
+    @property
+    def card(self) -> Card:
+        return self._model.card
+
+    def __call__(self, picture: Picture) -> Detections:
+        """The drones in a file, a PIL image or a uint8 RGB array, best first."""
+        frame = Pyramid(as_pixels(picture))
+        found = one_box_each(self._model.verify(frame, self._model.scan(frame)))
+        return found[found.scores >= self.threshold]
+
+    def tracker(self) -> FrameTracker:
+        """A tracker for frames from your own code. Use one for each camera."""
+        return FrameTracker(self._model, self.threshold, self._full_scan)
+
+    def track(self, path: str | os.PathLike[str]) -> Generator[Result, None, None]:
+        """A result for every frame of a video. A damaged file raises after its last good frame."""
+        with VideoReader(path) as video, closing(self.track_frames(video)) as frames:
+            for result, _ in frames:
+                yield result
+
+    def track_frames(self, video: VideoReader) -> Generator[tuple[Result, Pixels], None, None]:
+        """Like `track`, with each frame's pixels. Close this before the video."""
+        tracker = self.tracker()
+        with closing(prefetch((f, PreparedFrame.of(f.pixels)) for f in video)) as frames:
+            for index, (frame, prepared) in enumerate(frames):
+                found = tracker.update(prepared, frame.time)
+                size = prepared.pyramid.size
+                yield Result.at(found, video.source, index, frame.time, size), frame.pixels

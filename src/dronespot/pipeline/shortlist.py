@@ -1,0 +1,36 @@
+"""Which of a video frame's candidates are worth the verifier's time."""
+
+import numpy as np
+
+from dronespot.core import boxes
+from dronespot.core.arrays import Boxes, Floats
+from dronespot.core.detections import Detections
+from dronespot.tracking.camera_motion import Motion
+
+_BUDGET = 8  # crops a frame, beyond which only urgent candidates are verified
+_URGENT = 0.3
+_REJECTED = 0.12  # a verified score under this marks a place as clutter
+_RESPITE = 0.5  # seconds until such a place has its full priority again
+_SAME_PLACE = 0.5  # IoU
+
+
+class Shortlist:
+    """Clutter takes turns: a lamp that was just rejected waits behind anything new."""
+
+    def __init__(self) -> None:
+        self._places: Boxes = np.empty((0, 4))
+        self._times: Floats = np.empty(0)
+
+    def choose(self, candidates: Detections, time: float, camera: Motion) -> Detections:
+        recent = (self._times <= time) & (time < self._times + _RESPITE)
+        self._places, self._times = camera.boxes(self._places[recent]), self._times[recent]
+        same = boxes.iou(candidates.boxes, self._places) > _SAME_PLACE
+        rested = np.where(same, (time - self._times) / _RESPITE, 1).min(axis=1, initial=1)
+        priority = candidates.scores * rested
+        order = np.argsort(-priority, kind="stable")
+        return candidates[order[: max(_BUDGET, (priority > _URGENT).sum())]]
+
+    def note(self, candidates: Detections, scores: Floats, time: float) -> None:
+        rejected = candidates.boxes[scores < _REJECTED]
+        self._places = np.concatenate([self._places, rejected])
+        self._times = np.concatenate([self._times, np.full(len(rejected), time)])

@@ -1,0 +1,82 @@
+"""What a run found, in a few lines for a person."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from dronespot.core.detections import NO_TRACK
+from dronespot.pipeline.result import Result
+
+_MAX_FILES, _MAX_TRACKS = 20, 10
+
+
+@dataclass
+class _Sighting:
+    label: str
+    first: float
+    last: float
+    score: float
+
+
+@dataclass
+class _Video:
+    frames: int = 0
+    glimpses: int = 0
+    sightings: dict[int, _Sighting] = field(default_factory=dict)
+
+
+class Summary:
+    def __init__(self) -> None:
+        self._videos: dict[str, _Video] = {}
+        self._image_lines: list[str] = []
+        self._images = self._images_with_finds = 0
+
+    def add_image(self, result: Result) -> None:
+        self._images += 1
+        if result:
+            self._images_with_finds += 1
+            if self._images_with_finds <= _MAX_FILES:
+                found = _counted(len(result), "drone")
+                self._image_lines.append(
+                    f"{result.source}: {found}, best score {result.scores.max():.2f}"
+                )
+
+    def add_frame(self, result: Result) -> None:
+        video = self._videos.setdefault(result.source, _Video())
+        video.frames += 1
+        video.glimpses += bool(result)
+        for track, label, score in zip(result.tracks, result.labels, result.scores, strict=True):
+            if track != NO_TRACK:
+                seen = video.sightings.setdefault(track, _Sighting(label, result.time, 0, 0))
+                seen.last, seen.score = result.time, max(seen.score, score)
+
+    def lines(self) -> Iterator[str]:
+        for source, video in self._videos.items():
+            yield from _video_lines(source, video)
+        yield from self._image_lines
+        if self._images_with_finds > _MAX_FILES:
+            yield f"and {self._images_with_finds - _MAX_FILES} more"
+        if self._images > 1 or self._images > self._images_with_finds:
+            yield f"Drones in {self._images_with_finds} of {_counted(self._images, 'picture')}."
+
+
+def _video_lines(source: str, video: _Video) -> Iterator[str]:
+    found = _counted(len(video.sightings), "drone")
+    line = f"{source}: {found} tracked in {_counted(video.frames, 'frame')}"
+    if video.glimpses and not video.sightings:
+        line += f"; unconfirmed detections in {video.glimpses}"
+    yield line
+    for track, seen in sorted(video.sightings.items())[:_MAX_TRACKS]:
+        times = f"from {_clock(seen.first)} to {_clock(seen.last)}"
+        yield f"  {seen.label} #{track}  {times}  best score {seen.score:.2f}"
+    if len(video.sightings) > _MAX_TRACKS:
+        yield f"  and {len(video.sightings) - _MAX_TRACKS} more"
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def _clock(seconds: float) -> str:
+    minutes, tenths = divmod(round(seconds * 10), 600)
+    hours, minutes = divmod(minutes, 60)
+    return (f"{hours}:{minutes:02}" if hours else str(minutes)) + f":{tenths / 10:04.1f}"

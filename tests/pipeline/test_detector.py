@@ -1,0 +1,105 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from dronespot import NO_TRACK, Detector, UsageError
+from dronespot.core.boxes import iou
+from dronespot.synthetic.sample import sample_frames
+from tests.helpers import flight, sky, write_video
+
+SAMPLE = Path(__file__).parents[2] / "examples" / "synthetic.mp4"
+
+
+def assert_one_box_each(found, truth):
+    assert len(found) == len(truth)
+    assert (iou(truth, found.boxes).max(axis=1) > 0.5).all()
+
+
+def test_a_path_an_image_and_an_array_give_the_same_result(detector, tmp_path):
+    pixels, truth = sky()
+    Image.fromarray(pixels).save(tmp_path / "a.png")
+    found = detector(pixels)
+    assert_one_box_each(found, truth)
+    assert found.labels.tolist() == ["drone"]
+    for picture in (tmp_path / "a.png", str(tmp_path / "a.png"), Image.fromarray(pixels)):
+        assert np.array_equal(detector(picture).boxes, found.boxes)
+
+
+def test_a_view_of_reversed_channels_is_read_as_it_looks(detector):
+    bgr = sky()[0][..., ::-1].copy()
+    assert np.array_equal(detector(bgr[..., ::-1]).scores, detector(sky()[0]).scores)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (31, 17), (8000, 200), (3, 3000), (640, 480)])
+def test_an_empty_sky_of_any_size_shows_nothing(detector, size):
+    assert detector(sky(*size, drones=[])[0]).boxes.shape == (0, 4)
+
+
+@pytest.mark.parametrize("size", [20, 48, 96, 150, 200, 400, 900])
+def test_a_drone_of_any_size_gets_one_box(detector, size):
+    pixels, truth = sky(1280, 720, [(640, 360, size)])
+    assert_one_box_each(detector(pixels), truth)
+
+
+def test_drones_on_the_edges_of_tiles_get_one_box_each(detector):
+    places = [(x, 100 + 110 * row, 44) for row, x in enumerate(range(1800, 2041, 30))]
+    pixels, truth = sky(3840, 1200, places)
+    assert_one_box_each(detector(pixels), truth)
+
+
+def test_a_small_drone_in_a_48_megapixel_photo_is_found(detector):
+    pixels, truth = sky(8000, 6000, [(7000, 5000, 30)])
+    assert_one_box_each(detector(pixels), truth)
+
+
+def test_a_swarm_is_counted(detector):
+    places = [(60 + 90 * x, 60 + 80 * y, 32) for x in range(10) for y in range(5)]
+    pixels, truth = sky(960, 480, places)
+    assert_one_box_each(detector(pixels), truth)
+    tracker = detector.tracker()
+    last = [tracker.update(pixels, index / 30) for index in range(4)][-1]
+    assert sorted(last.tracks) == list(range(1, 51))
+
+
+def test_float_agrees_with_int8(detector):
+    pixels, _ = sky()
+    exact, quick = Detector(precision="float")(pixels), detector(pixels)
+    assert exact.boxes == pytest.approx(quick.boxes, abs=2)
+    assert exact.scores == pytest.approx(quick.scores, abs=0.1)
+
+
+def test_the_sample_clips_two_drones_keep_their_ids(detector):
+    seen = [set(), set()]
+    for result, (_, truth) in zip(detector.track(SAMPLE), sample_frames(), strict=True):
+        if result.time > 2:
+            assert_one_box_each(result, truth)
+            for ids, row in zip(seen, iou(truth, result.boxes).argmax(axis=1), strict=True):
+                ids.add(result.tracks[row])
+    assert seen == [{1}, {2}]
+
+
+def test_a_camera_may_reuse_its_buffer(detector):
+    buffer, tracker, ids = np.empty((240, 320, 3), np.uint8), detector.tracker(), []
+    for index, pixels in enumerate(flight(5)):
+        buffer[:] = pixels
+        ids += tracker.update(buffer, index / 25).tracks.tolist()
+    assert ids == [NO_TRACK, NO_TRACK, 1, 1, 1]
+
+
+def test_the_threshold_filters_and_does_nothing_else(detector, tmp_path):
+    path = write_video(tmp_path / "a.mp4", flight())
+    everything = list(Detector(threshold=0.01).track(path))
+    for usual, low in zip(detector.track(path), everything, strict=True):
+        kept = low[low.scores >= detector.threshold]
+        assert len(usual) == 1
+        assert (usual.scores, usual.tracks) == (kept.scores, kept.tracks)
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"threshold": 50}, {"threshold": float("nan")}, {"device": "tpu"}, {"precision": 8}]
+)
+def test_a_wrong_setting_is_refused(wrong):
+    with pytest.raises(UsageError, match=next(iter(wrong))):
+        Detector(**wrong)

@@ -1,0 +1,17 @@
+import numpy as np
+
+from dronespot import Detections
+from dronespot.pipeline.shortlist import Shortlist
+from dronespot.tracking.camera_motion import Motion
+
+
+def test_a_row_of_lamps_cannot_starve_a_weak_candidate_even_in_a_pan():
+    shortlist, looks = Shortlist(), []
+    for frame in range(30):
+        corners = [[100 * n + 15 * frame, 0, 100 * n + 15 * frame + 20, 20] for n in range(31)]
+        candidates = Detections.of(corners, [0.28] * 30 + [0.2], ["lamp"] * 30 + ["drone"])
+        chosen = shortlist.choose(candidates, frame / 30, Motion(1, 15))
+        shortlist.note(chosen, np.where(chosen.labels == "lamp", 0.01, 0.6), frame / 30)
+        assert len(chosen) == 8
+        looks.append("drone" in chosen.labels)
+    assert all(looks[4:])
