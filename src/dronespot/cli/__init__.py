@@ -1,0 +1,1 @@
+"""The command line. Each verb parses its arguments, calls the library and prints."""

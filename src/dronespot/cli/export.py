@@ -1,0 +1,20 @@
+"""`dronespot export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+from dronespot.cli.console import messages, printable, say, train_extra
+
+
+def export(run: Annotated[Path, Argument(help="A folder that `dronespot train` wrote.")]) -> None:
+    """Make a model file, for --model, from a run's best weights."""
+    with train_extra():
+        from dronespot.training.export import export as export_run
+        from dronespot.training.run_folder import RunFolder
+
+    path, errors = export_run(RunFolder.open(run))
+    for graph, error in errors.items():
+        messages.print(f"{graph}: INT8 scores differ from float by {error:.1%}")
+    say(printable(path))

@@ -1,0 +1,1 @@
+"""Labelled pictures from the folders that people keep them in."""

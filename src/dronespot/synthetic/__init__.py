@@ -1,0 +1,1 @@
+"""Drawn drones and look-alikes, cut-outs of real ones, and pictures and video made of them."""

@@ -1,0 +1,1 @@
+"""From labelled pictures to a model file. Needs the `train` extra."""

@@ -1,0 +1,67 @@
+"""Trained networks as float ONNX graphs, which take bytes and give `boxes` and `scores`."""
+
+import logging
+import warnings
+
+import onnx
+import torch
+from torch import Tensor, nn
+
+from dronespot.networks import verifier
+from dronespot.networks.scanner import Scanner, propose
+
+_OPSET = 18
+
+
+class Scan(nn.Module):
+    """(1, H, W, 3) to boxes (N, 4) in pixels and scores (N, classes)."""
+
+    def __init__(self, scanner: Scanner) -> None:
+        super().__init__()
+        self.scanner = scanner
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        boxes, scores = propose(self.scanner(pixels))
+        return boxes.flatten(0, 1), scores.flatten(0, 1)
+
+    def to_onnx(self) -> onnx.ModelProto:
+        return _export(self, (1, 360, 488, 3), free_axes=(1, 2))
+
+
+class Verify(nn.Module):
+    """(N, size, size, 3) to boxes (N, 4) in shares of the crop and scores (N, classes)."""
+
+    def __init__(self, network: verifier.Verifier) -> None:
+        super().__init__()
+        self.verifier = network
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        logits, boxes = self.verifier(pixels)
+        return boxes, logits.sigmoid()
+
+    def to_onnx(self) -> onnx.ModelProto:
+        return _export(self, (2, verifier.SIZE, verifier.SIZE, 3), free_axes=(0,))
+
+
+def _export(
+    graph: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]
+) -> onnx.ModelProto:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", FutureWarning)  # about the exporter's own insides
+        program = torch.onnx.export(
+            graph.eval(),
+            (torch.zeros(shape, dtype=torch.uint8),),
+            input_names=["pixels"],
+            output_names=["boxes", "scores"],
+            dynamic_shapes=[dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC)],
+            opset_version=_OPSET,
+            verbose=False,
+        )
+    assert program is not None
+    model: onnx.ModelProto = program.model_proto
+    # The exporter notes stack traces, and with them the paths of the machine that ran it.
+    body = model.graph
+    for part in (model, body, *body.node, *body.input, *body.output, *body.value_info):
+        del part.metadata_props[:]
+    return model

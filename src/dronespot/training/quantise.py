@@ -1,0 +1,48 @@
+"""A float graph to INT8, and the check that it still does the same."""
+
+import logging
+
+import nncf
+import numpy as np
+import onnx
+from nncf.quantization.advanced_parameters import AdvancedQuantizationParameters, OverflowFix
+
+from dronespot.core.arrays import Floats, Pixels
+from dronespot.core.errors import ModelError
+
+_WEIGHTED = ("Conv", "Gemm", "MatMul")
+
+
+def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
+    """Calibrate on the samples. What follows the last weights stays float: boxes need the range."""
+    nncf.set_log_level(logging.ERROR)
+    batches = [{"pixels": sample[None]} for sample in samples]
+    quantised: onnx.ModelProto = nncf.quantize(
+        model,
+        nncf.Dataset(batches),
+        preset=nncf.QuantizationPreset.MIXED,
+        subset_size=len(batches),
+        ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
+        # Weights of 7 bits, since processors without VNNI saturate on sums of 8-bit products.
+        advanced_parameters=AdvancedQuantizationParameters(overflow_fix=OverflowFix.ENABLE),
+    )
+    return quantised
+
+
+def _tail(graph: onnx.GraphProto) -> list[str]:
+    """The nodes between the last layers with weights and the outputs."""
+    needed = {output.name for output in graph.output}
+    names = []
+    for node in reversed(graph.node):
+        if needed & set(node.output) and node.op_type not in (*_WEIGHTED, "Shape"):
+            needed |= set(node.input)
+            names.append(node.name)
+    return names
+
+
+def score_error(expected: Floats, actual: Floats, limit: float, what: str) -> float:
+    """The mean difference between two graphs' scores, as a share of their mean; at most `limit`."""
+    error = float(np.abs(expected - actual).mean() / (expected.mean() + 1e-9))
+    if not error <= limit:
+        raise ModelError(f"{what}: scores are off by {error:.0%}, over the limit of {limit:.0%}")
+    return error
