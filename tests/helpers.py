@@ -82,3 +82,34 @@ def write_video(
 def decode(path):
     with av.open(f"file:{path}") as container:
         return list(container.decode(video=0))
+
+
+def write_files(root, files):
+    """Text for strings, JSON for lists and dictionaries; None makes a picture or a video."""
+    for name, content in files.items():
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if content is None and path.suffix in (".mp4", ".mov"):
+            write_video(path, [sky(200, 100, [])[0]] * 3)
+        elif content is None:
+            write_sky(path, width=200, height=100, drones=[])
+        else:
+            path.write_bytes(
+                (content if isinstance(content, str) else json.dumps(content)).encode()
+            )
+    return root
+
+
+def write_yolo(root, train=8, val=4, side=96):
+    """A dataset of drones on skies that all differ."""
+    rng = np.random.default_rng(0)
+    for index in range(train + val):
+        split = "train" if index < train else "val"
+        clouds = Image.fromarray(rng.integers(120, 250, (4, 4, 3), np.uint8))
+        pixels = np.array(clouds.resize((side, side), Image.Resampling.BICUBIC))
+        box = paste(pixels, drone(side // 3), rng.uniform(0.25, 0.75, 2) * side, light=0.3) / side
+        row = [0, *(box[:2] + box[2:]) / 2, *(box[2:] - box[:2])]
+        write_files(root, {f"labels/{split}/p{index}.txt": " ".join(map(str, row))})
+        (root / "images" / split).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(root / "images" / split / f"p{index}.png")
+    return write_files(root, {"data.yaml": "names: [drone]"})

@@ -1,8 +1,10 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from dronespot import Detections, Result
+from dronespot.pipeline.sources import Source
 from dronespot.pipeline.summary import Summary
 
 
@@ -14,7 +16,7 @@ def result(source, time=0.0, scores=(), track=0):
 def test_a_video_lists_each_drone_from_when_to_when():
     summary = Summary()
     for time, score, track in ((1, 0.6, 0), (59.97, 0.7, 1), (3725.3, 0.6, 1)):
-        summary.add_frame(result("a.mp4", time, [score], track))
+        summary.write(Source("a.mp4", Path("a.mp4")), result("a.mp4", time, [score], track))
     assert list(summary.lines()) == [
         "a.mp4: 1 drone tracked in 3 frames",
         "  drone #1  from 1:00.0 to 1:02:05.3  best score 0.70",
@@ -24,7 +26,9 @@ def test_a_video_lists_each_drone_from_when_to_when():
 def test_many_pictures_make_a_short_summary():
     summary = Summary()
     for index in range(1000):
-        summary.add_image(result(f"{index}.jpg", scores=[0.8] * (index % 2)))
+        summary.write(
+            Source("a.jpg", Path("a.jpg")), result(f"{index}.jpg", scores=[0.8] * (index % 2))
+        )
     lines = list(summary.lines())
     assert lines[0] == "1.jpg: 1 drone, best score 0.80"
     assert lines[20:] == ["and 480 more", "Drones in 500 of 1000 pictures."]

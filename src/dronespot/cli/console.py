@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from rich.console import Console
@@ -34,6 +34,15 @@ def say(line: str) -> None:
         # Or Python would try the same write again as it exits, and print a traceback.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise OutputError(f"standard output: {cause(error)}") from error
+
+
+def say_table(rows: Sequence[Sequence[str]], align: Callable[[str, int], str] = str.rjust) -> None:
+    """Print rows in columns, the first to the left, and then a blank line."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
+    for name, *values in cells:
+        say("  ".join([name.ljust(first), *map(align, values, widths)]).rstrip())
+    say("")
 
 
 def complain(problem: object) -> None:

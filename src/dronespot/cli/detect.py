@@ -3,17 +3,19 @@
 from collections.abc import Iterable
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Exit, Option
 
+from dronespot.cli import options
 from dronespot.cli.console import complain, messages, printable, progress_bar, say
 from dronespot.cli.signals import Stop
 from dronespot.core.errors import InputError, UsageError
 from dronespot.core.model_file import DEFAULT_MODEL
+from dronespot.pipeline import writers
 from dronespot.pipeline.batch import Event, Started, detect_all
 from dronespot.pipeline.detector import Detector
-from dronespot.pipeline.jsonl import STANDARD_OUTPUT, JsonlWriter
+from dronespot.pipeline.line_file import STANDARD_OUTPUT
 from dronespot.pipeline.sources import find_sources
 from dronespot.pipeline.summary import Summary
 
@@ -25,6 +27,15 @@ def detect(
     jsonl: Annotated[
         str | None, Option(metavar="FILE|-", help="Write a JSON line for each picture or frame.")
     ] = None,
+    csv: Annotated[
+        str | None, Option(metavar="FILE|-", help="Write a CSV row for each detection.")
+    ] = None,
+    coco: Annotated[Path | None, Option(metavar="FILE", help="Write COCO results.")] = None,
+    coco_ids: Annotated[
+        Path | None, Option(metavar="FILE", help="COCO labels, whose ids --coco then uses.")
+    ] = None,
+    yolo: Annotated[Path | None, Option(metavar="DIR", help="Write YOLO label files.")] = None,
+    mot: Annotated[Path | None, Option(metavar="DIR", help="Write MOTChallenge tracks.")] = None,
     save: Annotated[
         Path | None, Option(metavar="DIR", help="Write copies with the drones drawn in.")
     ] = None,
@@ -35,11 +46,8 @@ def detect(
     model: Annotated[
         str, Option(metavar="NAME|FILE", help="A shipped model or an exported file.")
     ] = DEFAULT_MODEL,
-    device: Annotated[str, Option(metavar="cpu|cuda", help="Where the model runs.")] = "cpu",
-    precision: Annotated[
-        Literal["int8", "float"] | None,
-        Option(help="The model's arithmetic.", show_default="int8 on cpu, float on cuda"),
-    ] = None,
+    device: options.Device = "cpu",
+    precision: options.Precision = None,
     full_scan: Annotated[
         bool, Option("--full-scan", help="On video, verify every candidate in every frame.")
     ] = False,
@@ -56,25 +64,37 @@ def detect(
     if not sources:
         raise Exit(1)
 
-    summary = Summary()
+    files = [Path(target) for target in (jsonl, csv, coco) if target]
+    inputs = [Path(path) for path in (*(s.path for s in sources), coco_ids, model) if path]
+    writers.refuse_to_overwrite(files, inputs)
+
+    summary, classes = Summary(), detector.card.classes
     with Stop() as stop, ExitStack() as stack:
-        writer = stack.enter_context(closing(JsonlWriter(jsonl, sources))) if jsonl else None
+        # Those that may refuse come first, before any file is opened.
+        outputs: list[writers.Writer] = [
+            *([writers.CocoWriter(coco, classes, sources, coco_ids)] if coco else []),
+            *([writers.YoloWriter(yolo, classes)] if yolo else []),
+            *([writers.MotWriter(mot)] if mot else []),
+            *([writers.JsonlWriter(jsonl)] if jsonl else []),
+            *([writers.CsvWriter(csv)] if csv else []),
+            summary,
+        ]
+        for output in outputs:
+            stack.callback(output.close)
         events = stack.enter_context(closing(detect_all(detector, sources, save)))
-        failures = _follow(stop.interrupting(events), len(sources), summary, writer)
+        failures = _follow(stop.interrupting(events), len(sources), outputs)
 
     for line in summary.lines():
-        (messages.print if jsonl == STANDARD_OUTPUT else say)(printable(line))
+        (messages.print if STANDARD_OUTPUT in (jsonl, csv) else say)(printable(line))
     if save and save.is_dir():
         messages.print(f"Annotated copies are in {printable(save)}")
     stop.exit_if_asked()
     raise Exit(1 if problems or failures else 0)
 
 
-def _follow(
-    events: Iterable[Event], files: int, summary: Summary, writer: JsonlWriter | None
-) -> int:
+def _follow(events: Iterable[Event], files: int, outputs: list[writers.Writer]) -> int:
     """Show and record the events, and count the files that failed."""
-    failures, is_video = 0, False
+    failures = 0
     with progress_bar() as bar:
         all_files = bar.add_task("files", total=files, visible=files > 1)
         frames = bar.add_task("frames", total=None, visible=False)
@@ -83,13 +103,12 @@ def _follow(
                 complain(event)
                 failures += 1
             elif isinstance(event, Started):
-                is_video, name = event.is_video, printable(Path(event.source).name)
+                source, name = event.source, printable(event.source.name.name)
                 bar.advance(all_files)
                 bar.remove_task(frames)
-                frames = bar.add_task(name, total=event.frame_count, visible=is_video)
+                frames = bar.add_task(name, total=event.frame_count, visible=source.is_video)
             else:
-                if writer:
-                    writer.write(event)
-                (summary.add_frame if is_video else summary.add_image)(event)
+                for output in outputs:
+                    output.write(source, event)
                 bar.advance(frames)
     return failures

@@ -1,52 +1,75 @@
 """`dronespot train`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
-from dronespot.cli.console import messages, printable, progress_bar, train_extra
-from dronespot.core.errors import UsageError
+from dronespot.cli import options
+from dronespot.cli.console import messages, progress_bar, train_extra
+from dronespot.cli.export import export
 
 
 def train(
     recipe: Annotated[
         str | None,
-        Option(
-            metavar="NAME|FILE", help="A shipped recipe or a TOML file.", show_default="default"
-        ),
+        Option(metavar="NAME|FILE", help="A shipped recipe or a TOML file.", show_default="adapt"),
     ] = None,
     data: Annotated[
-        Path | None, Option(metavar="PATH", help="The folder that holds the recipe's datasets.")
+        Path | None,
+        Option(metavar="PATH", help="Labelled data, or the folder of the recipe's sets."),
+    ] = None,
+    negatives: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Footage with no drone in it. Repeatable.")
     ] = None,
     start: Annotated[
         str | None, Option("--from", metavar="MODEL", help="Begin from this model's weights.")
     ] = None,
+    settings: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="Override a setting of the recipe. Repeatable."),
+    ] = None,
+    rename: options.Rename = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("runs/train"),
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
 ) -> None:
-    """Train a model from a recipe."""
+    """Adapt the shipped model to your data, or train any model from a recipe."""
     with train_extra():
-        from dronespot.training import train as training
-        from dronespot.training.recipe import load_recipe
+        from dronespot.training.hardware import rank
+        from dronespot.training.recipe_file import load_recipe, parse_value
+        from dronespot.training.records import Listener
         from dronespot.training.run_folder import RunFolder
+        from dronespot.training.train import train as train_run
 
-    if resume:
+    given: dict[str, Any] = {
+        "data": data and str(data),
+        "negatives": [str(path) for path in negatives or ()],
+        "start": start,
+        "rename": options.pairs(rename),
+    }
+    overrides = {key: value for key, value in given.items() if value}
+    overrides |= {key: parse_value(text) for key, text in options.pairs(settings).items()}
+    # A run that was killed while it read its data has left nothing, and simply starts again.
+    if resume and (out.exists() or not overrides):
         run = RunFolder.open(out)
-        training.check_unchanged(run, load_recipe(recipe) if recipe else None, data, start)
-    elif data is None:
-        raise UsageError("--data is needed to start a run")
+        run.require_settings(recipe, overrides)
     else:
-        run = training.start_run(load_recipe(recipe or "default"), data, out, start)
+        run = RunFolder.claim(out, load_recipe(recipe or "adapt", overrides))
 
-    messages.print(f"Reading the training data in {printable(run.inputs.data)}")
     with progress_bar() as bar:
-        task = bar.add_task("preparing", total=None)
+        tasks = {"": bar.add_task("reading the data", total=None)}
 
-        def show(network: str, steps: int, done: int, loss: float) -> None:
-            bar.update(task, description=f"{network}, loss {loss:.3f}", total=steps, completed=done)
-            if done % getattr(run.recipe, network).steps_per_round == 0:
-                messages.print(f"{network}: step {done} of {steps}, loss {loss:.3f}")
+        def stepped(network: str, done: int, steps: int, loss: float) -> None:
+            if network not in tasks:  # a bar of its own, for its own estimate of the time left
+                bar.remove_task(tasks.popitem()[1])
+                tasks[network] = bar.add_task(network, total=steps, completed=done)
+            bar.update(tasks[network], description=f"{network}, loss {loss:.3f}", completed=done)
 
-        training.train(run, show)
-    messages.print(f"Trained. To make a model file: dronespot export {printable(out)}")
+        train_run(run, Listener(stepped, _round_ended))
+    if rank() == 0:
+        export(out)
+
+
+def _round_ended(network: str, done: int, rounds: int, figures: dict[str, float]) -> None:
+    values = ", ".join(f"{name} {value:.3f}" for name, value in figures.items())
+    messages.print(f"{network}, round {done} of {rounds}: {values}")

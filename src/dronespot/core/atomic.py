@@ -1,14 +1,28 @@
-"""Writing a file so that a kill or a full disk leaves the old one or the new one, never half."""
+"""Writing so that a kill or a full disk leaves the old state or the new one, never half."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
-from dronespot.core.errors import OutputError, cause
+from dronespot.core.errors import OutputError, UsageError, cause
+
+
+@contextmanager
+def writing(target: object) -> Iterator[None]:
+    """Turns the system's errors into one that names the target."""
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"{target}: {cause(error)}") from error
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
+    draft = path.with_name(f".dronespot-{os.getpid()}.part")
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 file.write(content)
@@ -17,5 +31,31 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise OutputError(f"{path}: {cause(error)}") from error
+
+
+def require_empty(folder: Path, advice: str = "choose a new or empty folder") -> None:
+    with writing(folder):
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise UsageError(f"{folder}: already in use; {advice}")
+
+
+@contextmanager
+def building_folder(folder: Path) -> Iterator[Path]:
+    """A draft to fill, which becomes `folder` if no error is raised."""
+    require_empty(folder)
+    draft = folder.resolve().with_name(f".dronespot-{os.getpid()}.part")
+    with writing(folder):
+        draft.mkdir(parents=True)
+        try:
+            yield draft
+            draft.replace(folder.resolve())
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def unused_name(stem: Path, taken: set[str]) -> Path:
+    """`stem`, or else `stem-2` and so on, whichever is not `taken` in any case. It is added."""
+    numbered = (stem if n == 1 else stem.with_name(f"{stem.name}-{n}") for n in count(1))
+    free = next(name for name in numbered if str(name).casefold() not in taken)
+    taken.add(str(free).casefold())
+    return free

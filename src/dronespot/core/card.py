@@ -14,11 +14,27 @@ Count = Annotated[int, msgspec.Meta(gt=0)]
 Names = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
 
 
-class ScanRule(msgspec.Struct, frozen=True):
-    """The frame is scanned at full size, then at each quarter of it while objects might not fit."""
+class _Rule(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
+    side_multiple: Count
+    """The `scan` graph takes sides that this divides. Pictures are padded with grey to fit."""
+    floor: Share
+    """A box that scores no more than this is dropped."""
+    max_iou: Share
+    max_coverage: Share
+    """With `max_iou`, when a box counts as a repeat of a better one; see `boxes.suppress`."""
 
-    largest: Count
+
+class FullSize(_Rule, frozen=True, kw_only=True, tag="full-size"):
+    """The frame is scanned as it is, then at each quarter of it while objects might not fit."""
+
+    largest: Annotated[int, msgspec.Meta(ge=16, le=1024)]
     """Longest side in pixels of the largest object that one pass finds."""
+
+
+class Resized(_Rule, frozen=True, kw_only=True, tag="resized"):
+    """The frame is scanned once, scaled so that its longer side is `side`."""
+
+    side: Count
 
 
 class CropRule(msgspec.Struct, frozen=True):
@@ -30,6 +46,8 @@ class CropRule(msgspec.Struct, frozen=True):
     size: Count
     context: float
     margin: float
+    weight: Share
+    """Of its score in the geometric mean with the scan's."""
 
     def windows(self, boxes: Boxes) -> Boxes:
         sides = self.context * longest_sides(boxes) + self.margin
@@ -48,10 +66,10 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     classes: Names
     threshold: Share
     """The default score from which a detection is reported."""
-    scan: ScanRule
+    scan: FullSize | Resized
     verify: CropRule | None
     parameters: int
     gflops: float
-    """Of one pass of the `scan` graph over 1920x1080."""
+    """Of one pass of the `scan` graph: over 1920x1080, or over a square of a resized model."""
     training: str
     credits: tuple[Credit, ...]

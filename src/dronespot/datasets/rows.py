@@ -1,33 +1,45 @@
-"""Reading label files so that every fault names its file and line."""
+"""Small parsers that label files share. Each raises ValueError with the cause."""
 
 import math
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from typing import Any
 
-from dronespot.core.errors import InputError, cause
-
-
-def read_text(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from error
-    except OSError as error:
-        raise InputError(f"{path}: {cause(error)}") from error
+from dronespot.datasets.dataset import Corners
 
 
-@contextmanager
-def at_line(path: Path, line: int) -> Iterator[None]:
-    """Turn a ValueError into an error that says where the bad row is."""
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(f"{path}, line {line}: {error}") from error
-
-
-def numbers(fields: Iterable[str]) -> list[float]:
-    values = [float(field) for field in fields]
+def numbers(fields: Iterable[Any], count: int | None = None) -> list[float]:
+    values = []
+    for field in fields:
+        try:
+            values.append(float(field))
+        except (TypeError, ValueError, OverflowError):
+            hint = "; decimals need a point, not a comma" if "," in str(field) else ""
+            raise ValueError(f"{str(field)[:20]!r} is not a number{hint}") from None
     if not all(map(math.isfinite, values)):
         raise ValueError("a value is not a finite number")
+    if count is not None and len(values) != count:
+        raise ValueError(f"expected {count} numbers, found {len(values)}")
     return values
+
+
+def whole(field: Any, least: int = 0) -> int:
+    [value] = numbers([field])
+    if not value.is_integer() or value < least:
+        raise ValueError(f"expected a whole number from {least}, found {field}")
+    return int(value)
+
+
+def from_size(fields: Iterable[Any]) -> Corners:
+    """From left, top, width, height."""
+    left, top, width, height = numbers(fields, 4)
+    if width < 0 or height < 0:
+        raise ValueError("a box has a negative size")
+    return left, top, left + width, top + height
+
+
+def around(fields: Sequence[Any]) -> Corners:
+    """The box around x, y pairs: a polygon, or two opposite corners in any order."""
+    values = numbers(fields)
+    if len(values) < 4 or len(values) % 2:
+        raise ValueError("expected at least two x, y pairs")
+    return min(values[::2]), min(values[1::2]), max(values[::2]), max(values[1::2])

@@ -8,19 +8,16 @@ import numpy as np
 
 from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Floats, Pixels
+from dronespot.core.card import Resized
 from dronespot.core.detections import Detections
 from dronespot.core.errors import ModelError
 from dronespot.core.model_file import ModelFile, Precision
 from dronespot.inference.runtime import best_precision, compile_graph
 from dronespot.inference.tiles import tiles
-from dronespot.media.resample import OUTSIDE, STEP, Pyramid
-
-SCAN_FLOOR = 0.04
-"""Below this scan score a place is no candidate."""
+from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
 
 MAX_CANDIDATES = 500
 
-_SCAN_WEIGHT = 0.4  # of the scan's score in the geometric mean with the verifier's
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _BATCH = 16
 
@@ -41,10 +38,14 @@ class Model:
 
     def scan(self, frame: Pyramid) -> Detections:
         """Candidates of every size, best first."""
-        found = sum(self._scan_levels(frame), Detections.of([], []))
+        rule = self.card.scan
+        if isinstance(rule, Resized):
+            found = self._scan_resized(frame, rule.side)
+        else:
+            found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
         found = replace(found, boxes=boxes.clip(found.boxes, frame.width, frame.height))
         found = found[boxes.sizes(found.boxes).min(axis=1) >= 1].best_first()[:MAX_CANDIDATES]
-        return found[boxes.suppress(found.boxes, found.scores, max_iou=0.5)]
+        return found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
 
     def verify(self, frame: Pyramid, candidates: Detections) -> Detections:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""
@@ -62,40 +63,47 @@ class Model:
         return replace(
             verdict,
             boxes=boxes.clip(refined, frame.width, frame.height),
-            scores=candidates.scores**_SCAN_WEIGHT * verdict.scores ** (1 - _SCAN_WEIGHT),
+            scores=candidates.scores ** (1 - rule.weight) * verdict.scores**rule.weight,
         )
 
-    def _scan_levels(self, frame: Pyramid) -> Iterator[Detections]:
-        largest = self.card.scan.largest
-        yield from self._scan_tiles(frame.level(0))
+    def distinct(self, found: Detections) -> Detections:
+        """Without second boxes on one object, or boxes on its parts. Best first."""
+        found, rule = found[boxes.sizes(found.boxes).min(axis=1) >= 1], self.card.scan
+        return found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage)]
+
+    def _scan_resized(self, frame: Pyramid, side: int) -> Detections:
+        pixels = resize_to(frame.level(0), side)
+        found = self._scan_once(pixels)
+        return replace(
+            found, boxes=found.boxes * np.tile(np.divide(frame.size, pixels.shape[1::-1]), 2)
+        )
+
+    def _scan_levels(self, frame: Pyramid, largest: int) -> Iterator[Detections]:
+        yield from self._scan_tiles(frame.level(0), largest)
         index, longest, shortest = 1, max(frame.size), min(frame.size)
         while min(longest, 3 * shortest) > largest * STEP ** (index - 1):
-            for found in self._scan_tiles(frame.level(index)):
+            for found in self._scan_tiles(frame.level(index), largest):
                 # What is small here was seen better in the level before.
-                found = found[boxes.longest_sides(found.boxes) * STEP > largest / 2]
-                yield replace(found, boxes=found.boxes * STEP**index)
+                large = found[boxes.longest_sides(found.boxes) * STEP > largest / 2]
+                yield replace(large, boxes=large.boxes * STEP**index)
             index += 1
 
-    def _scan_tiles(self, pixels: Pixels) -> Iterator[Detections]:
-        missing = np.maximum(0, _MIN_SIDE - np.array(pixels.shape[:2]))
-        if missing.any():
-            padding = ((0, missing[0]), (0, missing[1]), (0, 0))
-            pixels = np.pad(pixels, padding, constant_values=OUTSIDE)
-        for tile in tiles(pixels.shape[1], pixels.shape[0], self.card.scan.largest):
-            part = np.ascontiguousarray(pixels[None, tile.rows, tile.columns])
-            corners, scores = self._graphs["scan"](part)
-            likely = scores.max(axis=1) > SCAN_FLOOR
-            corners = corners[likely] + (tile.columns.start, tile.rows.start) * 2
-            centres = boxes.centres(corners)
-            home = ((centres >= tile.home[:2]) & (centres <= tile.home[2:])).all(axis=1)
-            yield self._labelled(corners, scores[likely])[home]
+    def _scan_tiles(self, pixels: Pixels, largest: int) -> Iterator[Detections]:
+        for tile in tiles(pixels.shape[1], pixels.shape[0], largest):
+            found = self._scan_once(pixels[tile.rows, tile.columns])
+            found = replace(found, boxes=found.boxes + (tile.columns.start, tile.rows.start) * 2)
+            centres = boxes.centres(found.boxes)
+            yield found[((centres >= tile.home[:2]) & (centres <= tile.home[2:])).all(axis=1)]
+
+    def _scan_once(self, pixels: Pixels) -> Detections:
+        rule = self.card.scan
+        height, width = (round_up(max(n, _MIN_SIDE), rule.side_multiple) for n in pixels.shape[:2])
+        corners, scores = self._graphs["scan"](
+            np.ascontiguousarray(pad_to(pixels, width, height))[None]
+        )
+        likely = scores.max(axis=1) > rule.floor
+        return self._labelled(corners[likely], scores[likely])
 
     def _labelled(self, corners: Boxes, scores: Floats) -> Detections:
         names = np.array(self.card.classes)
         return Detections.of(corners, scores.max(axis=1), names[scores.argmax(axis=1)])
-
-
-def one_box_each(found: Detections) -> Detections:
-    """Drop second boxes on one object and boxes on its parts. Best first."""
-    found = found[boxes.sizes(found.boxes).min(axis=1) >= 1]
-    return found[boxes.suppress(found.boxes, found.scores, max_iou=0.45, max_coverage=0.8)]

@@ -82,8 +82,8 @@ class _Canvas:
 
     def inset(self, magnified: Pixels, colour: str) -> None:
         side, (width, height) = self.inset_side, self.image.size
-        steps = np.arange(_MAX_INSETS) * (side + 4) + 4
-        places = [(x, height - side - step) for x in (width - side - 4, 4) for step in steps]
+        steps = [4.0 + (side + 4) * n for n in range(_MAX_INSETS)]
+        places = [(x, height - side - step) for x in (width - side - 4.0, 4.0) for step in steps]
         if (place := self._claim(places, (side, side))) is not None:
             self.image.paste(Image.fromarray(magnified), (int(place[0]), int(place[1])))
             self.outline(place, colour)

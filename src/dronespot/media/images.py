@@ -1,10 +1,12 @@
 """Any still picture to upright 8-bit RGB."""
 
 import os
-import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL.ExifTags import Base
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
@@ -35,18 +37,16 @@ def as_pixels(picture: Picture) -> Pixels:
 
 
 def read_image(path: str | os.PathLike[str]) -> Pixels:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)  # ours is checked below
-            with Image.open(path, formats=_FORMATS) as image:
-                check_size(*image.size)
-                return _to_rgb(image)
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{path}: {_TOO_LARGE}") from error
-    except UnidentifiedImageError as error:
-        raise InputError(f"{path}: empty, or not a picture in a known format") from error
-    except (OSError, ValueError, SyntaxError) as error:  # Pillow's word for a broken PNG chunk
-        raise InputError(f"{path}: {cause(error)}") from error
+    with _opened(path) as image:
+        return _to_rgb(image)
+
+
+def image_size(path: str | os.PathLike[str]) -> tuple[int, int]:
+    """The upright width and height, from the header."""
+    with _opened(path) as image:
+        # Pillow's TIFF reader turns the size by itself.
+        turned = image.format != "TIFF" and image.getexif().get(Base.Orientation) in (5, 6, 7, 8)
+        return (image.height, image.width) if turned else image.size
 
 
 def is_image(path: str) -> bool:
@@ -63,6 +63,20 @@ def is_image(path: str) -> bool:
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_MEGAPIXELS * 1_000_000:
         raise InputError(f"{width}x{height} is {_TOO_LARGE}")
+
+
+@contextmanager
+def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path, formats=_FORMATS) as image:
+            check_size(*image.size)
+            yield image
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path}: {_TOO_LARGE}") from error
+    except UnidentifiedImageError as error:
+        raise InputError(f"{path}: empty, or not a picture in a known format") from error
+    except (OSError, ValueError, SyntaxError) as error:  # Pillow's word for a broken PNG chunk
+        raise InputError(f"{path}: {cause(error)}") from error
 
 
 def _to_rgb(image: Image.Image) -> Pixels:

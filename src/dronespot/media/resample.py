@@ -40,6 +40,26 @@ class Pyramid:
         return np.asarray(patch.resize((size, size), Image.Resampling.BILINEAR, box))
 
 
+def resize_to(pixels: Pixels, side: int) -> Pixels:
+    """The picture scaled so that its longer side is `side`."""
+    image = Image.fromarray(pixels)
+    width, height = (max(1, round(length * side / max(image.size))) for length in image.size)
+    return np.asarray(image.resize((width, height), Image.Resampling.BILINEAR, reducing_gap=2))
+
+
+def pad_to(pixels: Pixels, width: int, height: int) -> Pixels:
+    """The picture with grey added on the right and below; itself if it has that size already."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    padded = np.full((height, width, 3), OUTSIDE, np.uint8)
+    padded[: pixels.shape[0], : pixels.shape[1]] = pixels
+    return padded
+
+
+def round_up(length: int, multiple: int) -> int:
+    return -(-length // multiple) * multiple
+
+
 def _shrink(pixels: Pixels) -> Pixels:
     """The mean of each STEP x STEP block. Up to three last rows and columns are dropped."""
     height, width = pixels.shape[0] // STEP, pixels.shape[1] // STEP

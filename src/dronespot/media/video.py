@@ -1,7 +1,7 @@
 """A video file to upright RGB frames with their real times."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from types import TracebackType
@@ -58,9 +58,13 @@ class VideoReader:
         self._container.close()
 
     def __iter__(self) -> Iterator[Frame]:
+        return (frame for _, frame in self.frames())
+
+    def frames(self, wanted: Container[int] | None = None) -> Iterator[tuple[int, Frame]]:
+        """Frames with their numbers. Those not `wanted` are decoded, but not converted."""
         reformatter = VideoReformatter()
         start, time = None, -1 / float(self.rate)
-        for frame in self._decode():
+        for index, frame in enumerate(self._decode()):
             if start is None:
                 start = frame.time
             stamped = None if frame.time is None or start is None else frame.time - start
@@ -69,9 +73,19 @@ class VideoReader:
                 start = None if frame.time is None else frame.time - time
             else:
                 time = stamped
+            if wanted is not None and index not in wanted:
+                continue
             rgb = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
             upright = np.rot90(rgb, round(frame.rotation / 90))
-            yield Frame(np.ascontiguousarray(upright, np.uint8), time)
+            yield index, Frame(np.ascontiguousarray(upright, np.uint8), time)
+
+    def count(self) -> int:
+        """The number of frames, from the packets alone. It uses up the reader."""
+        try:
+            packets = self._container.demux(self._stream)
+            return sum(packet.size > 0 and not packet.is_discard for packet in packets)
+        except av.FFmpegError as error:
+            raise InputError(f"{self.source}: {cause(error)}") from error
 
     def _moving_picture(self) -> av.VideoStream:
         for stream in self._container.streams.video:
@@ -114,4 +128,4 @@ class VideoReader:
         if self.frame_count and packets >= self.frame_count:
             return False
         promised = (self._container.duration or 0) / av.time_base
-        return end > 0 and promised - end > max(0.1, 2 / self.rate)
+        return end > 0 and promised - end > max(0.1, 2 / float(self.rate))

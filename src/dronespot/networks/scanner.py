@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from dronespot.networks.blocks import ConvNorm, Residual
+from dronespot.networks.blocks import ConvNorm, cell_grid, enlarge
 
 STRIDES = (8, 32)
 """Of the two heads: one for small objects and one for large."""
@@ -17,6 +17,18 @@ BOX_UNIT = 2.5
 
 _WIDTHS = (32, 32, 64, 96, 96)  # at strides 4, 8, 16, 32 and 64
 _PRIOR = 0.01  # the score that an untrained head gives
+
+
+class Residual(nn.Module):
+    """Two 3x3 convolutions added to their input."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.first = ConvNorm(channels, channels)
+        self.second = ConvNorm(channels, channels, act=nn.Identity)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu(x + self.second(self.first(x)))
 
 
 class CentreHead(nn.Module):
@@ -36,6 +48,8 @@ class CentreHead(nn.Module):
 
 class Scanner(nn.Module):
     """Only dense convolutions and ReLU, which INT8 kernels run near their peak."""
+
+    side_multiple = 1
 
     def __init__(self, classes: int) -> None:
         super().__init__()
@@ -59,27 +73,24 @@ class Scanner(nn.Module):
             x = stage(x)
             maps.append(x)
         for index in reversed(range(len(self.laterals))):
-            context = functional.interpolate(self.laterals[index](maps[index + 1]), scale_factor=2)
+            context = enlarge(self.laterals[index](maps[index + 1]))
             height, width = maps[index].shape[2:]
             maps[index] = maps[index] + context[:, :, :height, :width]
         return [self.small(maps[0]), self.large(maps[2])]
+
+    def propose(self, outputs: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+        """Boxes (B, N, 4) and scores (B, N, classes) of all cells; only peaks score above 0."""
+        boxes, scores = [], []
+        for (heat, raw), stride in zip(outputs, STRIDES, strict=True):
+            peaks = heat >= functional.max_pool2d(heat, 3, stride=1, padding=1)
+            scores.append((heat.float().sigmoid() * peaks).flatten(2).transpose(1, 2))
+            boxes.append(decode(raw.float(), stride).flatten(1, 2))
+        return torch.cat(boxes, dim=1), torch.cat(scores, dim=1)
 
 
 def decode(raw: Tensor, stride: int) -> Tensor:
     """A head's raw boxes (B, 4, h, w) to corners in pixels (B, h, w, 4)."""
     raw = raw.permute(0, 2, 3, 1)
-    rows, columns = (torch.arange(n, device=raw.device) + 0.5 for n in raw.shape[1:3])
-    cells = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
-    centre = (cells + raw[..., :2]) * stride
+    centre = (cell_grid(raw.shape[1], raw.shape[2], raw.device) + 0.5 + raw[..., :2]) * stride
     half = raw[..., 2:].exp() * (BOX_UNIT * stride / 2)
     return torch.cat([centre - half, centre + half], dim=-1)
-
-
-def propose(outputs: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
-    """Boxes (B, N, 4) and scores (B, N, classes) of all cells; only local peaks score above 0."""
-    boxes, scores = [], []
-    for (heat, raw), stride in zip(outputs, STRIDES, strict=True):
-        peaks = heat >= functional.max_pool2d(heat, 3, stride=1, padding=1)
-        scores.append((heat.sigmoid() * peaks).flatten(2).transpose(1, 2))
-        boxes.append(decode(raw, stride).flatten(1, 2))
-    return torch.cat(boxes, dim=1), torch.cat(scores, dim=1)

@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor, nn
 
-from dronespot.networks import mobilenet
-from dronespot.networks.blocks import ConvNorm, FromBytes
+from dronespot.networks.backbones import mobilenetv4
+from dronespot.networks.blocks import ConvNorm
 
 SIZE = 96
 """The side of the crops that it takes."""
@@ -13,16 +13,30 @@ _HIDDEN = 256
 _CELLS = (SIZE // 32) ** 2
 
 
+class FromBytes(nn.Module):
+    """uint8 (B, H, W, 3) to float (B, 3, H, W), normalised as for ImageNet."""
+
+    mean: Tensor
+    gain: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        mean, deviation = torch.tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255
+        self.register_buffer("mean", mean.view(3, 1, 1), persistent=False)
+        self.register_buffer("gain", 1 / deviation.view(3, 1, 1), persistent=False)
+
+    def forward(self, pixels: Tensor) -> Tensor:
+        return (pixels.float().permute(0, 3, 1, 2) - self.mean) * self.gain
+
+
 class Verifier(nn.Module):
     """uint8 (B, SIZE, SIZE, 3) to logits (B, classes) and a box (B, 4) in shares of the crop."""
 
     def __init__(self, classes: int) -> None:
         super().__init__()
         self.from_bytes = FromBytes()
-        self.backbone = mobilenet.MobileNetV4()
-        # The stem's edge filters need no tuning, and their gradient is a quarter of a step's time.
-        self.backbone.stem.requires_grad_(False)
-        self.mix = ConvNorm(mobilenet.CHANNELS, _HIDDEN, 1)
+        self.backbone = mobilenetv4.MobileNetV4()
+        self.mix = ConvNorm(mobilenetv4.CHANNELS, _HIDDEN, 1)
         # Flattened, not pooled: an object in the middle and one at the edge must differ.
         self.logits = nn.Linear(_HIDDEN * _CELLS, classes)
         self.box = nn.Linear(_HIDDEN * _CELLS, 4)

@@ -10,9 +10,9 @@ from pathlib import Path
 from PIL import Image
 
 from dronespot.core.arrays import Pixels
-from dronespot.core.atomic import write_atomically
-from dronespot.core.errors import OutputError, cause
+from dronespot.core.atomic import write_atomically, writing
 from dronespot.media.drawing import annotate
+from dronespot.media.sheets import as_jpeg
 from dronespot.media.video_writer import VideoWriter
 from dronespot.pipeline.result import Result
 
@@ -21,11 +21,11 @@ _JPEG_SUFFIXES = (".jpg", ".jpeg")
 
 def save_image(path: Path, pixels: Pixels, result: Result) -> None:
     """A JPEG stays one; anything else becomes a PNG."""
-    encoded, image = io.BytesIO(), Image.fromarray(annotate(pixels, result))
+    drawn, encoded = annotate(pixels, result), io.BytesIO()
     if path.suffix.lower() in _JPEG_SUFFIXES:
-        image.save(encoded, "JPEG", quality=92, subsampling=0)
+        encoded.write(as_jpeg(drawn))
     else:
-        image.save(encoded, "PNG", compress_level=3)
+        Image.fromarray(drawn).save(encoded, "PNG", compress_level=3)
         path = path if path.suffix.lower() == ".png" else path.with_suffix(".png")
     with _claimed(path) as free:
         write_atomically(free, encoded.getvalue())
@@ -40,7 +40,7 @@ def saving_video(path: Path, rate: Fraction) -> Iterator[Callable[[Pixels, Resul
 @contextmanager
 def _claimed(path: Path) -> Iterator[Path]:
     """Creates `name`, or else `name-2` and so on; and removes it if nothing gets written."""
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         for number in count(1):
             free = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
@@ -49,8 +49,6 @@ def _claimed(path: Path) -> Iterator[Path]:
                 break
             except FileExistsError:
                 continue
-    except OSError as error:
-        raise OutputError(f"{path}: {cause(error)}") from error
     try:
         yield free
     finally:

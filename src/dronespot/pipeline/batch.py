@@ -21,8 +21,7 @@ from dronespot.pipeline.sources import Source
 class Started:
     """Comes before a file's results."""
 
-    source: str
-    is_video: bool
+    source: Source
     frame_count: int | None
 
 
@@ -48,7 +47,7 @@ def _video(detector: Detector, source: Source, save: Path | None) -> Iterator[Ev
     try:
         with ExitStack() as stack:
             video = stack.enter_context(VideoReader(source.path))
-            yield Started(source.path, True, video.frame_count)
+            yield Started(source, video.frame_count)
             write = save and stack.enter_context(saving_video(save / source.name, video.rate))
             for result, pixels in stack.enter_context(closing(detector.track_frames(video))):
                 if write:
@@ -64,7 +63,7 @@ def _images(detector: Detector, sources: list[Source], save: Path | None) -> Ite
             if isinstance(pixels, InputError):
                 yield pixels
                 continue
-            yield Started(source.path, False, 1)
+            yield Started(source, 1)
             height, width = pixels.shape[:2]
             result = Result.at(detector(pixels), source.path, 0, 0.0, (width, height))
             if save:

@@ -10,7 +10,7 @@ from dronespot.core.card import Card
 from dronespot.core.detections import Detections
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, Precision
-from dronespot.inference.model import Model, one_box_each
+from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
 from dronespot.media.video import VideoReader
@@ -55,7 +55,7 @@ class Detector:
     def __call__(self, picture: Picture) -> Detections:
         """The drones in a file, a PIL image or a uint8 RGB array, best first."""
         frame = Pyramid(as_pixels(picture))
-        found = one_box_each(self._model.verify(frame, self._model.scan(frame)))
+        found = self._model.distinct(self._model.verify(frame, self._model.scan(frame)))
         return found[found.scores >= self.threshold]
 
     def tracker(self) -> FrameTracker:

@@ -6,7 +6,7 @@ import numpy as np
 
 from dronespot.core import boxes
 from dronespot.core.detections import Detections
-from dronespot.inference.model import SCAN_FLOOR, Model, one_box_each
+from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
 from dronespot.pipeline.shortlist import Shortlist
@@ -54,7 +54,7 @@ class FrameTracker:
         if not self._full_scan:
             self._shortlist.note(candidates, verified.scores, time)
 
-        found = self._tracker.match(one_box_each(verified[verified.scores > _TRACK_FLOOR]))
+        found = self._tracker.match(self._model.distinct(verified[verified.scores > _TRACK_FLOOR]))
         return found[found.scores >= self._threshold].best_first()
 
     def _overlooked(self, candidates: Detections, frame: Pyramid) -> Detections:
@@ -62,4 +62,4 @@ class FrameTracker:
         expected = boxes.clip(self._tracker.expected(), *frame.size)
         expected = expected[boxes.sizes(expected).min(axis=1) >= 2]
         expected = expected[(boxes.iou(expected, candidates.boxes) < 0.2).all(axis=1)]
-        return Detections.of(expected, np.full(len(expected), SCAN_FLOOR))
+        return Detections.of(expected, np.full(len(expected), self._model.card.scan.floor))

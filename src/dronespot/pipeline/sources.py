@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from dronespot.core.errors import InputError, cause
@@ -20,7 +21,7 @@ class Source:
     name: Path
     """What its annotated copy is called, under the folder for those."""
 
-    @property
+    @cached_property
     def is_video(self) -> bool:
         suffix = self.name.suffix.lower()
         return suffix in VIDEO_SUFFIXES if suffix in MEDIA_SUFFIXES else not is_image(self.path)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from dronespot.core.detections import NO_TRACK
 from dronespot.pipeline.result import Result
+from dronespot.pipeline.sources import Source
 
 _MAX_FILES, _MAX_TRACKS = 20, 10
 
@@ -30,7 +31,13 @@ class Summary:
         self._image_lines: list[str] = []
         self._images = self._images_with_finds = 0
 
-    def add_image(self, result: Result) -> None:
+    def write(self, source: Source, result: Result) -> None:
+        (self._add_frame if source.is_video else self._add_image)(result)
+
+    def close(self) -> None:
+        """A summary is a writer that holds no file."""
+
+    def _add_image(self, result: Result) -> None:
         self._images += 1
         if result:
             self._images_with_finds += 1
@@ -40,7 +47,7 @@ class Summary:
                     f"{result.source}: {found}, best score {result.scores.max():.2f}"
                 )
 
-    def add_frame(self, result: Result) -> None:
+    def _add_frame(self, result: Result) -> None:
         video = self._videos.setdefault(result.source, _Video())
         video.frames += 1
         video.glimpses += bool(result)

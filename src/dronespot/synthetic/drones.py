@@ -35,8 +35,8 @@ def random_paint(rng: np.random.Generator) -> Floats:
     """Black, grey or white, as most drones and street furniture are; now and then a colour."""
     if rng.random() < 0.1:
         return rng.uniform(10, 240, 3)
-    grey = rng.choice([25, 60, 120, 240], p=[0.3, 0.2, 0.15, 0.35]) + rng.uniform(-15, 15)
-    return np.clip(grey + rng.normal(0, 3, 3), 0, 255)
+    grey = float(rng.choice([25, 60, 120, 240], p=[0.3, 0.2, 0.15, 0.35])) + rng.uniform(-15, 15)
+    return rng.normal(grey, 3, 3).clip(0, 255)
 
 
 def _body(rng: np.random.Generator, paint: Floats, girth: float, flat: float) -> Solid:

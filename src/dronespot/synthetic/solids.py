@@ -69,7 +69,7 @@ def render(
     for face, solid in sorted(faces, key=lambda pair: -pair[0][:, 1].mean()):
         shade = ambient + (1 - ambient) * max(0.0, float(_normal(face) @ sun))
         corners = ((face[:, ::2] * (1, -1) - origin) * scale * _OVERSAMPLING).ravel().tolist()
-        for pen, fill in zip(pens, (solid.colour * shade, (255, 255, 255)), strict=True):
+        for pen, fill in zip(pens, (solid.colour * shade, np.full(3, 255)), strict=True):
             pen.polygon(corners, (*map(int, fill), round(255 * solid.opacity)))
     image = Image.merge("RGBa", (*colour.split(), mask.getchannel(0)))
     return Sprite(image.reduce(_OVERSAMPLING), ((box - origin) * scale).ravel())

@@ -66,4 +66,4 @@ def paste(
     if contrast <= min_salience * (_NOISE + sampled[:, 1].std()):
         return None
     behind[:] = (behind + change).clip(0, 255) + 0.5
-    return sprite.box + np.array([left, top, left, top])
+    return np.asarray(sprite.box + np.array([left, top, left, top]))

@@ -111,7 +111,7 @@ def _phase_correlation(before: Points, after: Points) -> tuple[Points, Floats]:
 
     def refined(whole: Floats, low: Floats, high: Floats) -> Floats:
         vertex = (high - low) / (2 * (2 * peak - low - high) + 1e-9)
-        return (whole + vertex + side / 2) % side - side / 2
+        return np.asarray((whole + vertex + side / 2) % side - side / 2)
 
     dx = refined(x, surface[patch, y, x - 1], surface[patch, y, (x + 1) % side])
     dy = refined(y, surface[patch, y - 1, x], surface[patch, (y + 1) % side, x])

@@ -20,8 +20,8 @@ Weights = dict[str, Tensor]
 
 class Round(msgspec.Struct, frozen=True):
     loss: float
-    held_out_loss: float
     seconds: float
+    figures: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Checkpoint:
     network: Weights
     average: Weights
     best: Weights
-    """The average as it stood after the round with the lowest held-out loss."""
+    """The average as it stood after the round that was judged best."""
     optimiser: Weights
 
     def save(self, path: Path) -> None:

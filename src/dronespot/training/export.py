@@ -1,60 +1,74 @@
 """A training run to a model file."""
 
 from pathlib import Path
+from typing import NamedTuple, cast
 
 import numpy as np
-import safetensors.torch
 import torch
-from torch import nn
-from torch.utils.flop_counter import FlopCounterMode
 
 from dronespot.core.arrays import Floats, Pixels
-from dronespot.core.card import Card
+from dronespot.core.card import Card, FullSize, Resized
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import SUFFIX, Precision, write_model
+from dronespot.core.model_file import SUFFIX, ModelFile, Precision, write_model
 from dronespot.inference.runtime import compile_graph
+from dronespot.media.resample import round_up
+from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.scanner import Scanner
+from dronespot.networks.table import count_gflops, count_parameters
 from dronespot.networks.verifier import Verifier
-from dronespot.training import scanner_task, verifier_task
+from dronespot.training import weights
 from dronespot.training.checkpoint import Checkpoint
+from dronespot.training.composed.crops import scan_rule
 from dronespot.training.graphs import Scan, Verify
 from dronespot.training.quantise import quantise, score_error
+from dronespot.training.recipe import AnchorRecipe, Recipe
 from dronespot.training.run_folder import RunFolder
+from dronespot.training.tasks import verifier as verifier_task
+from dronespot.training.tasks.anchors import resized_rule
 
 _MAX_FLOAT_ERROR, _MAX_INT8_ERROR = 0.01, 0.25
 
 
-def export(run: RunFolder) -> tuple[Path, dict[str, float]]:
-    """Write the run's best weights as a model file in its folder.
+class Exported(NamedTuple):
+    path: Path
+    errors: dict[str, float]
+    """How far each new INT8 graph's scores are from float, as a share of their mean."""
 
-    Also returns how far each INT8 graph's scores are from float. Too far, and nothing is written.
+
+def export(run: RunFolder, folder: Path | None = None) -> Exported:
+    """Write the run's best weights as a model file, in its own folder by default.
+
+    If a graph does not agree with its network on the held-out samples, nothing is written.
     """
-    classes = len(run.recipe.classes)
-    scanner, verifier = Scanner(classes), Verifier(classes)
-    networks: dict[str, nn.Module] = {"scanner": scanner, "verifier": verifier}
-    seconds = 0.0
-    for name, network in networks.items():
+    networks = weights.build_networks(run.recipe)
+    graphs: dict[tuple[str, Precision], bytes] = {}
+    errors, seconds = {}, 0.0
+    for name in networks:
         if not run.checkpoint(name).exists():
             raise UsageError(f"{run.path}: the {name} is not trained yet; go on with --resume")
+    for name, network in networks.items():
         checkpoint = Checkpoint.load(run.checkpoint(name))
         network.eval().load_state_dict(checkpoint.best)
         seconds += sum(past.seconds for past in checkpoint.history)
+        graph = "verify" if isinstance(network, Verifier) else "scan"
+        if run.recipe.start and not checkpoint.history:
+            # It did not learn, so it keeps the calibration that it got on more varied pictures.
+            start = ModelFile.open(run.recipe.start)
+            graphs[graph, "float"] = start.graph(graph, "float")
+            graphs[graph, "int8"] = start.graph(graph, "int8")
+            continue
+        module = Verify(network) if isinstance(network, Verifier) else Scan(cast(Scanner, network))
+        converted = convert(module, np.load(run.samples(name)), graph)
+        graphs[graph, "float"], graphs[graph, "int8"], errors[graph] = converted
 
-    graphs: dict[tuple[str, Precision], bytes] = {}
-    errors = {}
-    for name, module, samples in (
-        ("scan", Scan(scanner), np.load(run.samples("scanner"))),
-        ("verify", Verify(verifier), np.load(run.samples("verifier"))),
-    ):
-        graphs[name, "float"], graphs[name, "int8"], errors[name] = _convert(name, module, samples)
-
-    path = run.path / f"{run.recipe.name}{SUFFIX}"
-    write_model(path, _card(run, scanner, verifier, seconds), graphs, _weights(networks))
-    return path, errors
+    path = (folder or run.path) / f"{run.recipe.name}{SUFFIX}"
+    write_model(path, _card(run.recipe, networks, seconds), graphs, weights.pack(networks))
+    return Exported(path, errors)
 
 
-def _convert(name: str, module: Scan | Verify, samples: Pixels) -> tuple[bytes, bytes, float]:
-    calibration, check = samples[::2], samples[1::2]
+def convert(module: Scan | Verify, samples: Pixels, name: str) -> tuple[bytes, bytes, float]:
+    """The float graph, the INT8 graph, and its error on samples that did not calibrate it."""
+    calibration, check = samples[::2], samples[1::2] if len(samples) > 1 else samples
     model = module.to_onnx()
     full, small = model.SerializeToString(), quantise(model, calibration).SerializeToString()
     with torch.inference_mode():
@@ -71,31 +85,28 @@ def _best_scores(onnx: bytes, samples: Pixels) -> Floats:
     return np.array([graph(np.ascontiguousarray(one[None]))[1].max() for one in samples])
 
 
-def _weights(networks: dict[str, nn.Module]) -> bytes:
-    # Norms and biases stay float32: a variance of raw bytes can overflow float16.
-    return safetensors.torch.save(
-        {
-            f"{name}/{key}": (tensor.half() if tensor.ndim > 1 else tensor).contiguous()
-            for name, network in networks.items()
-            for key, tensor in network.state_dict().items()
-        }
-    )
+def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
+    scanner = cast(AnchorDetector, next(iter(networks.values())))
+    rule: FullSize | Resized = scan_rule(scanner)
+    frame = 1920, round_up(1080, scanner.side_multiple)
+    if isinstance(recipe, AnchorRecipe) and recipe.pictures == "resized":
+        rule, frame = resized_rule(recipe, scanner), (recipe.image_size, recipe.image_size)
 
-
-def _card(run: RunFolder, scanner: Scanner, verifier: Verifier, seconds: float) -> Card:
-    with FlopCounterMode(display=False) as counter, torch.no_grad():
-        scanner(torch.zeros(1, 1080, 1920, 3, dtype=torch.uint8))
-    recipe = run.recipe
-    sources = ", ".join(Path(source.path).name for source in recipe.sources)
-    origin = f", starting from {Path(run.inputs.start).name}" if run.inputs.start else ""
+    folders = [Path(recipe.data, source.path) for source in recipe.sources] if recipe.data else []
+    data = ", ".join(path.name for path in (*folders, *map(Path, recipe.negatives)))
+    training, credits = f"{seconds / 60:.0f} minutes on {data}", recipe.credits
+    if recipe.start:
+        before = ModelFile.open(recipe.start).card
+        training = f"{training}, after {before.training}"
+        credits = tuple(dict.fromkeys(credits + before.credits))
     return Card(
         name=recipe.name,
         classes=recipe.classes,
         threshold=recipe.threshold,
-        scan=scanner_task.RULE,
-        verify=verifier_task.RULE,
-        parameters=sum(p.numel() for network in (scanner, verifier) for p in network.parameters()),
-        gflops=round(counter.get_total_flops() / 1e9, 2),
-        training=f"{seconds / 60:.0f} minutes on the train splits of {sources}{origin}",
-        credits=recipe.credits,
+        scan=rule,
+        verify=verifier_task.RULE if "verifier" in networks else None,
+        parameters=sum(map(count_parameters, networks.values())),
+        gflops=count_gflops(scanner, *frame),
+        training=training,
+        credits=credits,
     )

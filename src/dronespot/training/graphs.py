@@ -2,13 +2,16 @@
 
 import logging
 import warnings
+from typing import Any
 
 import onnx
 import torch
 from torch import Tensor, nn
 
+from dronespot.media.resample import round_up
 from dronespot.networks import verifier
-from dronespot.networks.scanner import Scanner, propose
+from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.networks.scanner import Scanner
 
 _OPSET = 18
 
@@ -16,16 +19,18 @@ _OPSET = 18
 class Scan(nn.Module):
     """(1, H, W, 3) to boxes (N, 4) in pixels and scores (N, classes)."""
 
-    def __init__(self, scanner: Scanner) -> None:
+    def __init__(self, scanner: Scanner | AnchorDetector) -> None:
         super().__init__()
         self.scanner = scanner
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        boxes, scores = propose(self.scanner(pixels))
+        boxes, scores = self.scanner.propose(self.scanner(pixels))
         return boxes.flatten(0, 1), scores.flatten(0, 1)
 
     def to_onnx(self) -> onnx.ModelProto:
-        return _export(self, (1, 360, 488, 3), free_axes=(1, 2))
+        # An example whose maps all have odd sides keeps the exporter from assuming even ones.
+        sides = (round_up(length, self.scanner.side_multiple) for length in (340, 470))
+        return _export(self, (1, *sides, 3), free_axes=(1, 2))
 
 
 class Verify(nn.Module):
@@ -62,6 +67,7 @@ def _export(
     model: onnx.ModelProto = program.model_proto
     # The exporter notes stack traces, and with them the paths of the machine that ran it.
     body = model.graph
-    for part in (model, body, *body.node, *body.input, *body.output, *body.value_info):
+    parts: list[Any] = [model, body, *body.node, *body.input, *body.output, *body.value_info]
+    for part in (*parts, *body.initializer):
         del part.metadata_props[:]
     return model

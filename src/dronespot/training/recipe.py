@@ -1,80 +1,128 @@
-"""Everything that decides a training run, read from TOML."""
+"""Everything that decides a training run."""
 
-from importlib import resources
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
 from dronespot.core.card import Count, Credit, Names, Share
-from dronespot.core.errors import InputError, UsageError
-from dronespot.datasets.rows import read_text
 
-Weight = Annotated[float, msgspec.Meta(ge=0)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
+Whole = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class _Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class Source(_Settings, frozen=True):
-    """A dataset under the data folder. Only its `train` split is ever read."""
+class Source(_Settings, frozen=True, kw_only=True):
+    """A dataset under the data folder. Its `val` and `test` splits are never trained on."""
 
-    path: str
-    layout: Literal["yolo", "clips"] = "yolo"
-    objects: Weight = 1.0
+    path: str = "."
+    layout: str = ""
+    """Needed only where the folder holds several; `unlabelled` for scenery with no objects."""
+    objects: Amount = 1.0
     """How often its labelled objects are drawn, relative to the other sources'."""
-    scenery: Weight = 1.0
+    scenery: Amount = 1.0
     """How often it serves as a backdrop and is searched for false alarms."""
+    zoom: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0
+    """Enlarges it as scenery. Shrunken photos lack the smudges that fool a model in real frames."""
     loose_boxes: bool = False
-    frame_step: Count = 20
-    """Of clips, one frame in this many is used."""
+    frame_step: Count = 5
+    """Of video, one frame in this many is used."""
+    megapixels: Count = 1000
+    """The most to hold in memory, at 4 MB each. A larger source is thinned evenly."""
 
 
-class Schedule(_Settings, frozen=True):
+class Schedule(_Settings, frozen=True, kw_only=True):
     """How long and how fast one network learns. Each round ends with a checkpoint."""
 
-    rounds: Count
-    steps_per_round: Count
+    rounds: Whole
+    steps_per_round: Whole = 0
+    """0 makes a round an epoch."""
     batch_size: Count
-    learning_rate: Weight
-    weight_decay: Weight = 0.05
+    """Over all processes."""
+    optimiser: Literal["adamw", "sgd"] = "adamw"
+    learning_rate: Amount
+    final_rate: Share = 0.01
+    """As a share of `learning_rate`, which a half cosine leads down from."""
     warm_up: Share = 0.03
+    """The share of the steps over which the rate first rises."""
+    momentum: Annotated[float, msgspec.Meta(gt=0, lt=1)] = 0.9
+    weight_decay: Amount = 0.05
+    freeze: tuple[str, ...] = ()
+    """Modules that stay as they are, by name or by a pattern such as `*.bn`."""
 
     @property
     def steps(self) -> int:
         return self.rounds * self.steps_per_round
 
 
-class Recipe(_Settings, frozen=True):
+class _Recipe(_Settings, frozen=True, kw_only=True, tag_field="kind"):
     name: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*$")]
-    classes: Names
-    """What the model finds. Labelled objects of other classes teach it what to leave out."""
+    classes: Names = ("drone",)
+    """What the model finds. Labelled look-alikes, such as birds, teach it what to leave out."""
     threshold: Share
-    sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)]
-    scanner: Schedule
-    verifier: Schedule
-    pretrained: str = ""
-    """The Hugging Face repository of the verifier's backbone, as `name` or `name@revision`."""
-    seed: Annotated[int, msgspec.Meta(ge=0)] = 0
+    seed: Whole = 0
+    data: str = ""
+    negatives: tuple[str, ...] = ()
+    """Pictures, videos or folders that show no drone."""
+    start: str = ""
+    """A model to begin from."""
     held_out: Share = 0.03
-    """The share of files set aside to choose the best checkpoint and to check the export."""
+    """The share of the files set aside to choose the best checkpoint and to check the export."""
     drawn_drones: Count = 3000
     mined_pictures: Count = 700
     """Pictures searched for false alarms before each round."""
+    rename: dict[str, str] = {}
+    sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source(),)
     credits: tuple[Credit, ...] = ()
 
 
-def load_recipe(recipe: str | Path) -> Recipe:
-    """A shipped recipe by name, or a TOML file."""
-    folder = Path(str(resources.files("dronespot.training") / "recipes"))
-    shipped = {path.stem: path for path in sorted(folder.glob("*.toml"))}
-    path = shipped.get(str(recipe), Path(recipe))
-    if not path.is_file():
-        raise UsageError(f"{recipe}: neither a file nor a shipped recipe ({', '.join(shipped)})")
-    try:
-        return msgspec.toml.decode(read_text(path), type=Recipe)
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path}: {error}") from error
-    except InputError as error:
-        raise UsageError(str(error)) from error
+class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
+    """The scanner, and then the verifier on the scanner's mistakes."""
+
+    pretrained: str = ""
+    """The Hugging Face repository of the verifier's backbone, as `name` or `name@revision`."""
+    teacher: bool = False
+    """Whether composed samples take their targets from `start`, so that it is not forgotten."""
+    scanner: Schedule
+    verifier: Schedule
+
+
+class Augmentation(_Settings, frozen=True, kw_only=True):
+    """Each is a probability, but for the ranges `scale`, `shift` and `hsv`."""
+
+    mosaic: Share = 1.0
+    scale: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.5
+    shift: Share = 0.1
+    hsv: tuple[Share, Share, Share] = (0.015, 0.7, 0.4)
+    flip: Share = 0.5
+    mixup: Share = 0.0
+    copy_paste: Share = 0.0
+    noise_points: Share = 0.0
+    binarise: Share = 0.0
+
+
+class Gains(_Settings, frozen=True, kw_only=True):
+    box: Amount = 0.05
+    objectness: Amount = 1.0
+    classes: Amount = 0.5
+
+
+class AnchorRecipe(_Recipe, frozen=True, kw_only=True, tag="anchors"):
+    """One of the papers' models, or any other mix of their parts."""
+
+    model: str
+    backbone: str = ""
+    neck: str = ""
+    box_loss: str = ""
+    """Each of these three, if set, replaces the model's own."""
+    pictures: Literal["resized", "full-size"] = "resized"
+    """`resized` as in the papers, or `full-size` crops composed as for the scanner."""
+    image_size: Annotated[int, msgspec.Meta(gt=0, le=4096, multiple_of=32)] = 640
+    schedule: Schedule
+    augmentation: Augmentation = Augmentation()
+    gains: Gains = Gains()
+
+
+Recipe = TwoStageRecipe | AnchorRecipe

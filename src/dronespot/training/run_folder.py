@@ -1,47 +1,55 @@
 """The folder in which a training run keeps its recipe, checkpoints and samples."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from dronespot.core.atomic import write_atomically
-from dronespot.core.errors import OutputError, UsageError, cause
-from dronespot.training.recipe import Recipe, load_recipe
+from dronespot.core.atomic import require_empty, write_atomically
+from dronespot.core.errors import UsageError
+from dronespot.core.model_file import ModelFile, shipped_models
+from dronespot.training.recipe import Recipe
+from dronespot.training.recipe_file import load_recipe
 
-
-class Inputs(msgspec.Struct, frozen=True):
-    """What a run was started with besides its recipe, so that `--resume` needs nothing else."""
-
-    data: str
-    start: str | None
+_RECIPE = "recipe.toml"
 
 
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
     recipe: Recipe
-    inputs: Inputs
 
     @classmethod
-    def create(cls, path: Path, recipe: Recipe, inputs: Inputs) -> "RunFolder":
-        if path.exists() and (not path.is_dir() or any(path.iterdir())):
-            raise UsageError(f"{path}: already in use; pass --resume, or choose another --out")
-        try:
-            path.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise OutputError(f"{path}: {cause(error)}") from error
-        write_atomically(path / "recipe.toml", msgspec.toml.encode(recipe))
-        write_atomically(path / "inputs.json", msgspec.json.encode(inputs))
-        return cls(path, recipe, inputs)
+    def claim(cls, path: Path, recipe: Recipe) -> "RunFolder":
+        """A run that may be started in `path`. Nothing is written until `begin`."""
+        require_empty(path, "pass --resume, or choose another --out")
+        if not recipe.data and not (recipe.negatives and recipe.start):
+            raise UsageError("a run needs --data, or --negatives and a model to begin from")
+        if (
+            recipe.start
+            and (classes := ModelFile.open(recipe.start).card.classes) != recipe.classes
+        ):
+            raise UsageError(f"{recipe.start}: finds {classes}, but the recipe {recipe.classes}")
+        return cls(path, _absolute(recipe))
 
     @classmethod
     def open(cls, path: Path) -> "RunFolder":
-        try:
-            inputs = msgspec.json.decode((path / "inputs.json").read_bytes(), type=Inputs)
-        except (OSError, msgspec.DecodeError) as error:
-            raise UsageError(f"{path}: not a folder that `dronespot train` wrote") from error
-        return cls(path, load_recipe(path / "recipe.toml"), inputs)
+        if not (path / _RECIPE).is_file():
+            raise UsageError(f"{path}: not a folder that `dronespot train` wrote")
+        return cls(path, load_recipe(path / _RECIPE))
+
+    def require_settings(self, recipe: str | None, overrides: Mapping[str, Any]) -> None:
+        """A resumed run may be given its settings again, but not other ones."""
+        paths = {key: getattr(self.recipe, key) for key in ("data", "negatives", "start")}
+        given = load_recipe(recipe or self.path / _RECIPE, paths | dict(overrides))
+        if _absolute(given) != self.recipe:
+            raise UsageError(f"{self.path}: cannot go on with other settings than its {_RECIPE}")
+
+    def begin(self) -> None:
+        if not (self.path / _RECIPE).exists():
+            write_atomically(self.path / _RECIPE, msgspec.toml.encode(self.recipe))
 
     def checkpoint(self, network: str) -> Path:
         return self.path / f"{network}.safetensors"
@@ -49,3 +57,17 @@ class RunFolder:
     def samples(self, network: str) -> Path:
         """Held-out inputs, on which the export is calibrated and checked."""
         return self.path / f"{network}-samples.npy"
+
+
+def _absolute(recipe: Recipe) -> Recipe:
+    """So that the run can be resumed from any folder."""
+
+    def resolved(path: str) -> str:
+        return path and str(Path(path).resolve())
+
+    return msgspec.structs.replace(
+        recipe,
+        data=resolved(recipe.data),
+        negatives=tuple(map(resolved, recipe.negatives)),
+        start=recipe.start if recipe.start in shipped_models() else resolved(recipe.start),
+    )

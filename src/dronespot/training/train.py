@@ -1,107 +1,98 @@
-"""A whole training run: the scanner, then the verifier on the scanner's mistakes."""
+"""A whole training run."""
 
+import copy
 import io
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
+import shutil
+from typing import cast
 
-import huggingface_hub
+import msgspec
 import numpy as np
-import safetensors.torch
 import torch
-from torch import nn
 
 from dronespot.core.atomic import write_atomically
-from dronespot.core.errors import ModelError, UsageError
-from dronespot.core.model_file import ModelFile
+from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.verifier import Verifier
-from dronespot.training.checkpoint import Weights, under
-from dronespot.training.corpus import load_corpus
-from dronespot.training.hardware import best_device
-from dronespot.training.loop import fit, held_out_batches
-from dronespot.training.recipe import Recipe, Schedule
-from dronespot.training.run_folder import Inputs, RunFolder
-from dronespot.training.scanner_task import ScannerTask
+from dronespot.training import weights
+from dronespot.training.anchors.refit import refit
+from dronespot.training.composed.corpus import load_corpus
+from dronespot.training.hardware import best_device, first_alone, rank, team, wait_for_all
+from dronespot.training.loop import fit
+from dronespot.training.recipe import AnchorRecipe, Schedule, TwoStageRecipe
+from dronespot.training.records import Listener, Records
+from dronespot.training.run_folder import RunFolder
+from dronespot.training.sources import open_sources
 from dronespot.training.task import Task
-from dronespot.training.verifier_task import VerifierTask
-
-OnProgress = Callable[[str, int, int, float], None]
-"""Told the network's name, its steps in all, its steps done, and its recent loss."""
+from dronespot.training.tasks.anchors import FullSizeTask, ResizedTask
+from dronespot.training.tasks.scanner import ScannerTask
+from dronespot.training.tasks.verifier import VerifierTask
 
 _EXPORT_SAMPLES = 768
 
 
-def start_run(recipe: Recipe, data: Path, out: Path, start: str | None = None) -> RunFolder:
-    """Claim `out` for a new run, which begins from the weights of the model `start` if given."""
-    for source in recipe.sources:
-        if not (data / source.path).is_dir():
-            raise UsageError(
-                f"{data / source.path}: the recipe names this folder, but it is absent"
-            )
-    if start is not None:
-        model = ModelFile.open(start)
-        if model.card.classes != recipe.classes:
-            raise UsageError(f"{start}: finds {model.card.classes}, the recipe {recipe.classes}")
-        start = str(model.path.resolve())
-    return RunFolder.create(out, recipe, Inputs(str(data.resolve()), start))
+def train(run: RunFolder, listener: Listener | None = None) -> None:
+    """Train whatever the run has not finished. Bad settings and labels are refused first."""
+    with team():
+        trainer = _Trainer(run, listener or Listener())
+        if isinstance(run.recipe, AnchorRecipe):
+            trainer.train_anchors(run.recipe)
+        else:
+            trainer.train_two_stages(run.recipe)
 
 
-def check_unchanged(
-    run: RunFolder, recipe: Recipe | None, data: Path | None, start: str | None
-) -> None:
-    """A resumed run may be given its settings again, but not other ones."""
-    same = {
-        "recipe": recipe in (None, run.recipe),
-        "data": data is None or str(data.resolve()) == run.inputs.data,
-        "model": start is None or str(ModelFile.open(start).path.resolve()) == run.inputs.start,
-    }
-    for setting, unchanged in same.items():
-        if not unchanged:
-            raise UsageError(f"{run.path}: cannot resume with another {setting} than it began with")
+class _Trainer:
+    def __init__(self, run: RunFolder, listener: Listener) -> None:
+        self._run, self._listener = run, listener
+        self._networks = weights.build_networks(run.recipe)
+        if run.recipe.start:
+            weights.load_model(self._networks, run.recipe.start)
+        for network in self._networks.values():
+            network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._sources = open_sources(run.recipe)
 
+    def train_two_stages(self, recipe: TwoStageRecipe) -> None:
+        scanner = cast(Scanner, self._networks["scanner"])
+        verifier = cast(Verifier, self._networks["verifier"])
+        if recipe.pretrained and not recipe.start and not self._run.checkpoint("verifier").exists():
+            weights.load_backbone(verifier, recipe.pretrained)
+        teacher = copy.deepcopy(verifier).eval() if recipe.teacher and recipe.start else None
+        corpora = load_corpus(recipe, self._sources)
+        self._begin()
 
-def train(run: RunFolder, on_progress: OnProgress = lambda *_: None) -> None:
-    """Train whatever the run has not finished."""
-    recipe = run.recipe
-    scanner, verifier = _first_networks(run)
-    corpora = load_corpus(recipe, Path(run.inputs.data))
+        # With no real object to look at, the scanner could only get worse.
+        rounds = recipe.scanner.rounds if recipe.data else 0
+        schedule = msgspec.structs.replace(recipe.scanner, rounds=rounds)
+        self._fit("scanner", ScannerTask(recipe, *corpora), schedule)
+        self._fit("verifier", VerifierTask(recipe, *corpora, scanner, teacher), recipe.verifier)
 
-    def stage(name: str, network: nn.Module, task: Task, schedule: Schedule) -> None:
-        network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
-        pixels = torch.cat([b["pixels"] for b in held_out_batches(task, schedule, recipe.seed)])
-        samples = io.BytesIO()
-        np.save(samples, pixels[:_EXPORT_SAMPLES].numpy())
-        write_atomically(run.samples(name), samples.getvalue())
+    def train_anchors(self, recipe: AnchorRecipe) -> None:
+        network, cache = cast(AnchorDetector, self._networks["detector"]), self._run.path / "cache"
+        self._begin()
+        task: ResizedTask | FullSizeTask
+        if recipe.pictures == "resized":
+            with first_alone():
+                task = ResizedTask.of(recipe, network, self._sources, cache)
+        else:
+            task = FullSizeTask(recipe, network, *load_corpus(recipe, self._sources))
+        if not recipe.start:
+            network.head.anchors.copy_(refit(network.head.anchors, task.label_sizes(), recipe.seed))
+        self._fit("detector", task, recipe.schedule)
+        wait_for_all()
+        if rank() == 0 and recipe.pictures == "resized":
+            shutil.rmtree(cache)
 
-        on_step = partial(on_progress, name, schedule.steps)
-        result = fit(network, task, schedule, recipe.seed, run.checkpoint(name), on_step)
+    def _begin(self) -> None:
+        wait_for_all()  # until each has seen the folder empty
+        if rank() == 0:
+            self._run.begin()
+
+    def _fit(self, name: str, task: Task, schedule: Schedule) -> None:
+        """Leaves the network with its best weights."""
+        run, network = self._run, self._networks[name]
+        if rank() == 0 and not run.samples(name).exists():
+            content = io.BytesIO()
+            np.save(content, [sample["pixels"] for sample in task.held_out[:_EXPORT_SAMPLES]])
+            write_atomically(run.samples(name), content.getvalue())
+        records = Records(run, name, self._listener)
+        result = fit(network, task, schedule, run.recipe.seed, run.checkpoint(name), records)
         network.eval().load_state_dict(result.best)
-
-    stage("scanner", scanner, ScannerTask(recipe, *corpora), recipe.scanner)
-    stage("verifier", verifier, VerifierTask(recipe, *corpora, scanner), recipe.verifier)
-
-
-def _first_networks(run: RunFolder) -> tuple[Scanner, Verifier]:
-    torch.manual_seed(run.recipe.seed)
-    scanner, verifier = Scanner(len(run.recipe.classes)), Verifier(len(run.recipe.classes))
-    if run.checkpoint("verifier").exists():
-        return scanner, verifier
-    if run.inputs.start:
-        weights = safetensors.torch.load(ModelFile.open(run.inputs.start).weights())
-        scanner.load_state_dict(under(weights, "scanner"))
-        verifier.load_state_dict(under(weights, "verifier"))
-    elif run.recipe.pretrained:
-        verifier.backbone.load_timm(_download(run.recipe.pretrained))
-    return scanner, verifier
-
-
-def _download(pretrained: str) -> Weights:
-    repository, _, revision = pretrained.partition("@")
-    try:
-        path = huggingface_hub.hf_hub_download(
-            repository, "model.safetensors", revision=revision or None
-        )
-    except (OSError, ValueError) as error:
-        raise ModelError(f"{pretrained}: the backbone cannot be downloaded ({error})") from error
-    return safetensors.torch.load_file(path)

@@ -1,0 +1,96 @@
+"""`dronespot data`"""
+
+import json
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from dronespot.cli import options
+from dronespot.cli.console import messages, printable, say, say_table
+from dronespot.core.atomic import require_empty, write_atomically
+from dronespot.core.errors import UsageError
+from dronespot.datasets import check as checking
+from dronespot.datasets.dataset import Dataset
+from dronespot.datasets.recognise import open_dataset
+from dronespot.datasets.resplit import resplit
+from dronespot.datasets.writers import Format, write_dataset
+from dronespot.media.sheets import as_jpeg, contact_sheet
+
+_LISTED_PROBLEMS = 40
+
+data = Typer(no_args_is_help=True, help="Check, convert and split labelled datasets.")
+
+Source = Annotated[Path, Argument(help="A dataset's folder, in any layout that dronespot reads.")]
+Out = Annotated[Path, Argument(help="A new or empty folder.")]
+To = Annotated[Format, Option(help="The layout to write.")]
+
+
+@data.command()
+def check(
+    path: Source,
+    sheet: Annotated[
+        Path | None, Option(metavar="FILE.jpg", help="Write a contact sheet of labelled objects.")
+    ] = None,
+    layout: options.Layout = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Count what a dataset holds, and list its broken files, bad labels and leaks."""
+    if sheet and sheet.exists():
+        raise UsageError(f"{sheet}: exists already")
+    findings, tiles = checking.check(open_dataset(path, layout))
+    problems = sorted(findings.problems, key=lambda problem: not problem.fatal)
+    if as_json:
+        say(json.dumps(asdict(findings), indent=2))
+    else:
+        say_table(
+            [
+                ("Layout", findings.layout),
+                ("Images", f"{findings.images} ({_listed(findings.splits)})"),
+                ("Without objects", str(findings.empty_images)),
+                ("Boxes", f"{findings.boxes} ({_listed(findings.classes)})"),
+                ("Longest side, px", _listed(findings.box_sizes)),
+                ("Problems", str(len(problems))),
+            ],
+            align=str.ljust,
+        )
+        for problem in problems[:_LISTED_PROBLEMS]:
+            say(f"{'error' if problem.fatal else 'warning'}: {printable(problem)}")
+        if problems[_LISTED_PROBLEMS:]:
+            say(f"and {len(problems) - _LISTED_PROBLEMS} more, which --json lists")
+    if sheet and tiles:
+        write_atomically(sheet, as_jpeg(contact_sheet(tiles)))
+    raise Exit(1 if problems and problems[0].fatal else 0)
+
+
+@data.command()
+def convert(path: Source, out: Out, to: To = "yolo", layout: options.Layout = None) -> None:
+    """Copy a dataset into the YOLO or COCO layout."""
+    _write(open_dataset(path, layout), out, to)
+
+
+@data.command()
+def split(
+    path: Source,
+    out: Out,
+    val: Annotated[float, Option(help="The share that goes to val.")] = 0.2,
+    seed: Annotated[int, Option(min=0)] = 0,
+    to: To = "yolo",
+    layout: options.Layout = None,
+) -> None:
+    """Copy a dataset as train and val, with each video or scene on one side."""
+    require_empty(out)
+    _write(resplit(open_dataset(path, layout), val, seed), out, to)
+
+
+def _write(dataset: Dataset, out: Path, to: Format) -> None:
+    write_dataset(dataset, out, to)
+    if dataset.problems:
+        messages.print(f"{len(dataset.problems)} warnings, which `dronespot data check` lists")
+    say(f"{printable(out)}: {_listed(Counter(item.split or 'unsplit' for item in dataset.items))}")
+
+
+def _listed(values: dict[str, int] | dict[str, float]) -> str:
+    return ", ".join(f"{name} {value}" for name, value in values.items())

@@ -1,0 +1,29 @@
+"""Options that several verbs share."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+from dronespot.core.errors import UsageError
+
+AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Device = Annotated[str, Option(metavar="cpu|cuda", help="Where the model runs.")]
+Layout = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The labels to read, where a folder holds several kinds."),
+]
+Precision = Annotated[
+    Literal["int8", "float"] | None,
+    Option(help="The model's arithmetic.", show_default="int8 on cpu, float on cuda"),
+]
+Rename = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL=CLASS", help="What a label means: drone, say, or other. Repeatable."),
+]
+
+
+def pairs(values: list[str] | None) -> dict[str, str]:
+    for value in values or []:
+        if "=" not in value:
+            raise UsageError(f"expected NAME=VALUE, got {value}")
+    return dict(value.split("=", 1) for value in values or [])

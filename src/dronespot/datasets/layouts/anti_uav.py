@@ -1,0 +1,59 @@
+"""Anti-UAV and DUT Anti-UAV tracking: one box or none for every frame, as JSON or as text."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import msgspec
+
+from dronespot.core.text import read_text
+from dronespot.datasets.dataset import Item, Label
+from dronespot.datasets.folder import Folder
+from dronespot.datasets.layouts.coco import has_keys
+from dronespot.datasets.rows import from_size, numbers
+
+
+class _File(msgspec.Struct):
+    gt_rect: list[list[float] | None]
+    exist: list[int | bool] | None = None
+
+
+def find(folder: Folder) -> list[Path]:
+    sequences = {f"{path.name}_gt" for path in folder.images_by_folder}
+    texts = [file for file in folder.files(".txt") if file.stem in sequences]
+    return texts + [file for file in folder.files(".json") if has_keys(file, "gt_rect")]
+
+
+def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
+    for file in files:
+        with folder.reading(file):
+            name = file.stem.removesuffix("_gt").removesuffix("_label")
+            if file.suffix.lower() == ".json":
+                beside = [v for v in folder.videos_by_stem.get(name, []) if v.parent == file.parent]
+                if not beside and file.parent not in folder.images_by_folder:
+                    raise ValueError("neither a video of its name nor frames lie beside it")
+                sequence, labels = beside[0] if beside else file.parent, _from_json(file)
+            else:
+                named = [path for path in folder.images_by_folder if path.name == name]
+                sequence, labels = folder.partner(file, named) or named[0], _from_text(folder, file)
+            yield from folder.frames(file, sequence, labels, listed=True)
+
+
+def _from_json(file: Path) -> dict[int, list[Label]]:
+    content = msgspec.json.decode(read_text(file), type=_File)
+    exist = content.exist or [1] * len(content.gt_rect)
+    if len(exist) != len(content.gt_rect):
+        raise ValueError(f"{len(exist)} values in `exist`, but {len(content.gt_rect)} boxes")
+    return {i: _label(box) if box and exist[i] else [] for i, box in enumerate(content.gt_rect)}
+
+
+def _from_text(folder: Folder, file: Path) -> dict[int, list[Label]]:
+    labels = {}
+    for frame, (line, row) in enumerate(folder.rows(file)):
+        with folder.reading(file, line):
+            labels[frame] = _label(row.replace(",", " ").split())
+    return labels
+
+
+def _label(fields: Sequence[float | str]) -> list[Label]:
+    values = numbers(fields, 4)
+    return [Label("drone", from_size(values), track=1)] if min(values[2:]) > 0 else []

@@ -1,0 +1,1 @@
+"""Scoring any detector's results against labels."""

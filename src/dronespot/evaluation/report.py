@@ -1,0 +1,106 @@
+"""One self-contained HTML page: the figures, the curves, and the worst mistakes."""
+
+import base64
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+
+from dronespot.core import boxes
+from dronespot.core.arrays import Boxes
+from dronespot.datasets.dataset import Item
+from dronespot.datasets.pixels import load
+from dronespot.evaluation.chart import line_chart
+from dronespot.evaluation.matching import FALSE
+from dronespot.evaluation.metrics import Figures, Scoring
+from dronespot.evaluation.tables import Table, tables
+from dronespot.media.sheets import as_jpeg, close_up
+
+_SHOWN, _SHOWN_PER_FILE = 24, 2
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 68rem; margin: auto;
+       padding: 1rem; overflow-wrap: anywhere }
+section { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; align-items: start }
+section.crops { gap: .6rem }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+td, th { padding: .2rem .6rem; border-bottom: 1px solid #d0d7de; text-align: right }
+td:first-child, th:first-child { text-align: left }
+figure { margin: 0; width: 160px; font-size: 12px }
+svg { max-width: 100% }
+"""
+
+
+class _Mistake(NamedTuple):
+    item: Item
+    box: Boxes
+    score: float
+
+
+def report(title: str, scoring: Scoring, figures: Figures) -> str:
+    recalls = np.linspace(0, 1, 101).tolist()
+    curves = {"IoU of 0.5": scoring.overlap_curve, "Centre hit": scoring.centre_curve}
+    lines = {n: list(zip(recalls, c.envelope().tolist(), strict=True)) for n, c in curves.items()}
+    misses, alarms = _mistakes(scoring, figures.suggested_threshold)
+    return f"""<!doctype html>
+<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<title>{escape(title)}</title><style>{_STYLE}</style>
+<h1>{escape(title)}</h1>
+<section>{"".join(map(_table, tables(figures)))}</section>
+<h2>Precision against recall</h2>
+{line_chart(lines, "Recall", "Precision")}
+<p>The suggested threshold, {figures.suggested_threshold}, gives the best F1 by centre hits.
+The mistakes below are those at that threshold.</p>
+<h2>Worst misses</h2><section class="crops">{_crops(misses)}</section>
+<h2>Worst false alarms</h2><section class="crops">{_crops(alarms)}</section>
+</html>"""
+
+
+def _table(rows: Table) -> str:
+    def row(cells: Iterable[str], tag: str) -> str:
+        return f"<tr>{''.join(f'<{tag}>{escape(cell)}</{tag}>' for cell in cells)}</tr>"
+
+    return f"<table>{row(rows[0], 'th')}{''.join(row(cells, 'td') for cells in rows[1:])}</table>"
+
+
+def _mistakes(scoring: Scoring, threshold: float) -> tuple[list[_Mistake], list[_Mistake]]:
+    """Misses, lowest score and then largest first; false alarms, highest score first."""
+    misses, alarms = [], []
+    for case, owners in zip(scoring.cases, scoring.by_centre, strict=True):
+        found = case.found
+        for index, box in enumerate(case.truth.boxes):
+            scores = found.scores[owners == index]
+            if not (scores >= threshold).any():
+                misses.append(_Mistake(case.item, box, scores.max(initial=0)))
+        false = found[(owners == FALSE) & (found.scores >= threshold)]
+        alarms += [
+            _Mistake(case.item, *pair) for pair in zip(false.boxes, false.scores, strict=True)
+        ]
+    misses.sort(key=lambda miss: (miss.score, -boxes.areas(miss.box)))
+    alarms.sort(key=lambda alarm: -alarm.score)
+    return list(_varied(misses))[:_SHOWN], list(_varied(alarms))[:_SHOWN]
+
+
+def _varied(mistakes: list[_Mistake]) -> Iterator[_Mistake]:
+    """Or one lamp in one video would fill the page."""
+    seen: Counter[object] = Counter()
+    for mistake in mistakes:
+        file = mistake.item.sequence or mistake.item.media
+        seen[file] += 1
+        if seen[file] <= _SHOWN_PER_FILE:
+            yield mistake
+
+
+def _crops(mistakes: list[_Mistake]) -> str:
+    figures = [""] * len(mistakes)
+    for item, frame in load(sorted({m.item for m in mistakes}, key=lambda item: item.media)):
+        for index, (own, box, score) in enumerate(mistakes):
+            if own == item:
+                crop = base64.b64encode(as_jpeg(close_up(frame.pixels, box, box[None]))).decode()
+                name = escape(item.media.name + (f", frame {item.frame}" if item.in_video else ""))
+                figures[index] = (
+                    f'<figure><img alt="" src="data:image/jpeg;base64,{crop}">'
+                    f"<figcaption>{name}<br>score {score:.2f}</figcaption></figure>"
+                )
+    return "".join(figures) or "None."

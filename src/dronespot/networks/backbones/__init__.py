@@ -1,0 +1,1 @@
+"""Backbones. Those for anchor detectors take no arguments and state their `maps`."""

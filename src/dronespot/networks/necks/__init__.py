@@ -1,0 +1,1 @@
+"""Necks. Each is built from a backbone's `maps`, and states its own."""

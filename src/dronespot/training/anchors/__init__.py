@@ -1,0 +1,1 @@
+"""How the papers train: anchors and their assignment, resized pictures, mosaics."""

@@ -1,0 +1,40 @@
+"""Random changes that make a picture look as if another camera took it, in other light."""
+
+import cv2
+import numpy as np
+
+from dronespot.core.arrays import Pixels
+
+_LEVELS = np.linspace(0, 1, 256)[:, None]
+
+
+def rephotograph(rng: np.random.Generator, pixels: Pixels) -> Pixels:
+    image = cv2.transform(pixels, _colour_matrix(rng))
+    image = cv2.LUT(image, _tone_curve(rng))
+    if rng.random() < 0.25:
+        across, down = rng.uniform(0.3, 1.0, 2)
+        image = cv2.GaussianBlur(image, (5, 5), across, sigmaY=down)
+    elif rng.random() < 0.2:  # the halo that surveillance cameras draw around edges
+        gain = rng.uniform(0.3, 1.2)
+        image = cv2.addWeighted(image, 1 + gain, cv2.GaussianBlur(image, (5, 5), 1.2), -gain, 0)
+    if rng.random() < 0.25:
+        reach = int(rng.integers(2, 9))
+        noise = rng.integers(0, 2 * reach + 1, image.shape, np.uint8)
+        image = cv2.addWeighted(image, 1, noise, 1, -reach)
+    if rng.random() < 0.45:
+        quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95)))
+        image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
+    return image.astype(np.uint8, copy=False)
+
+
+def _colour_matrix(rng: np.random.Generator) -> np.ndarray:
+    saturation = 0 if rng.random() < 0.1 else rng.uniform(0.4, 1.4)
+    matrix = saturation * np.eye(3) + (1 - saturation) * np.array([0.3, 0.59, 0.11])
+    return rng.permutation(matrix) if rng.random() < 0.08 else matrix
+
+
+def _tone_curve(rng: np.random.Generator) -> np.ndarray:
+    gamma, balance = np.exp(rng.normal(0, 0.2)), np.exp(rng.normal(0, 0.04, 3))
+    black, white = 0.25 * rng.random() ** 3, rng.uniform(0.65, 1.25)
+    curve = black + (white - black) * _LEVELS**gamma * balance
+    return np.asarray(curve.clip(0, 1) * 255 + 0.5, np.uint8).reshape(256, 1, 3)

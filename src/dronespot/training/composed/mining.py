@@ -1,0 +1,51 @@
+"""Searching the training pictures for what a network wrongly likes."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+import torch
+
+from dronespot.core import boxes
+from dronespot.datasets.classes import OTHER
+from dronespot.media.resample import pad_to, round_up
+from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.networks.scanner import Scanner
+from dronespot.training.composed.corpus import Picture, Spot
+from dronespot.training.hardware import mixed_precision
+
+_SCALES = {0.25: 0.1, 0.5: 0.15, 1.0: 0.55, 1.5: 0.2}  # and how often each is used
+_MAX_PIXELS = 2_500_000
+_MAX_IOU = 0.15  # with any labelled object
+_MIN_SCORE = 0.02
+
+
+def false_alarms(
+    scanner: Scanner | AnchorDetector, pictures: list[Picture], rng: np.random.Generator
+) -> Iterator[tuple[Spot, float, float]]:
+    """The best-scoring mistakes in each picture, with their scores and the scale they arose at."""
+    device = next(scanner.parameters()).device
+    for picture in pictures:
+        scale = rng.choice(list(_SCALES), p=list(_SCALES.values())) * picture.source.zoom
+        scale = min(scale, (_MAX_PIXELS / picture.size.prod()) ** 0.5)
+        size = np.maximum(picture.size * scale, 8).astype(int)
+        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+        pixels = cv2.resize(picture.halvings[0], size.tolist(), interpolation=method)
+        sides = (round_up(length, scanner.side_multiple) for length in size)
+        padded = pad_to(pixels.astype(np.uint8, copy=False), *sides)
+        with torch.inference_mode():
+            with mixed_precision(device):
+                outputs = scanner(torch.from_numpy(padded)[None].to(device))
+            cells, scores = scanner.propose(outputs)
+            best = scores[0].amax(dim=1)
+            top = best.topk(min(len(best), 8 + int(size.prod()) // 40_000))
+
+        found = cells[0, top.indices].cpu().numpy() * np.tile(picture.size / size, 2)
+        wanted = picture.boxes[picture.labels != OTHER]
+        # A box on a small drone is a near miss. One on a large drone's rotor is a mistake.
+        small = wanted[boxes.longest_sides(wanted) * scale < 64]
+        wrong = (boxes.iou(found, wanted) < _MAX_IOU).all(axis=1)
+        wrong &= (boxes.intersections(found, small) == 0).all(axis=1)
+        for box, score in zip(found[wrong], top.values.cpu().numpy()[wrong], strict=True):
+            if score > _MIN_SCORE:
+                yield Spot(picture, box, OTHER), float(score), float(scale)

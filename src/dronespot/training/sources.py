@@ -1,0 +1,58 @@
+"""The datasets that a recipe names."""
+
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from dronespot.core.errors import InputError
+from dronespot.datasets.classes import match_classes
+from dronespot.datasets.dataset import Item
+from dronespot.datasets.recognise import open_dataset, open_unlabelled
+from dronespot.training.recipe import Recipe, Source
+
+UNLABELLED = "unlabelled"
+
+
+class OpenSource(NamedTuple):
+    source: Source
+    training: list[Item]
+    val: list[Item]
+    indices: dict[str, int]
+    """Of each label's name in the recipe's classes."""
+
+
+def open_sources(recipe: Recipe) -> list[OpenSource]:
+    opened = list(_open(recipe))
+    used = {o.indices[label.name] for o in opened for item in o.training for label in item.labels}
+    for index, name in enumerate(recipe.classes):
+        if recipe.data and index not in used:
+            raise InputError(f"{recipe.data}: no training picture has a label called {name}")
+    return opened
+
+
+def is_held_out(item: Item, recipe: Recipe) -> bool:
+    """A seeded choice by name, so that a video's frames all fall on one side."""
+    name = (item.sequence or item.media).name.encode(errors="replace")
+    return zlib.crc32(name, recipe.seed) / 2**32 < recipe.held_out
+
+
+def _open(recipe: Recipe) -> Iterator[OpenSource]:
+    for source in recipe.sources if recipe.data else ():
+        path = Path(recipe.data, source.path)
+        if source.layout == UNLABELLED:
+            dataset = open_unlabelled(path)
+        else:
+            dataset = open_dataset(path, source.layout or None).sound()
+        items = [i for i in dataset.items if not i.sequence or i.frame % source.frame_step == 0]
+        training = [item for item in items if item.split in ("train", "")]
+        if not training:
+            raise InputError(f"{path}: holds only val or test data, which is never trained on")
+        names = (label.name for item in items for label in item.labels)
+        indices = match_classes(names, recipe.classes, recipe.rename)
+        yield OpenSource(source, training, [i for i in items if i.split == "val"], indices)
+
+    if recipe.negatives:
+        source = Source(path="negatives", layout=UNLABELLED)
+        items = [item for path in recipe.negatives for item in open_unlabelled(Path(path)).items]
+        yield OpenSource(source, [i for i in items if i.frame % source.frame_step == 0], [], {})

@@ -1,0 +1,1 @@
+"""For each kind of network: its samples, its loss, and how it is judged."""

@@ -1,0 +1,109 @@
+"""The scanner's targets and loss."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+from torch import Tensor
+from torch.nn import functional
+
+from dronespot.core import boxes
+from dronespot.datasets.classes import OTHER
+from dronespot.networks.scanner import STRIDES, Scanner, decode
+from dronespot.training import box_losses
+from dronespot.training.composed.corpus import Corpus
+from dronespot.training.composed.crops import LARGEST, SIDE, Crops, mined_crops, plain_crops
+from dronespot.training.composed.scenes import Scene
+from dronespot.training.recipe import TwoStageRecipe
+from dronespot.training.task import (
+    Batch,
+    Sample,
+    Sampler,
+    held_out_samples,
+    judge_by_loss,
+    object_rows,
+)
+
+_HEAD_RANGES = ((0, 64), (44, LARGEST))  # longest sides; both heads learn those in between
+_BOX_GAIN = 2.0
+
+
+@dataclass(frozen=True)
+class ScannerTask:
+    recipe: TwoStageRecipe
+    training: Corpus
+    spared: Corpus
+
+    @property
+    def epoch_size(self) -> int:
+        return len(self.training.scenery)
+
+    def sampler(self, network: Scanner, rng: np.random.Generator) -> Sampler:
+        crops = mined_crops(self.training, network, self.recipe.mined_pictures, rng)
+        return partial(_sample, crops, len(self.recipe.classes))
+
+    @cached_property
+    def held_out(self) -> Sequence[Sample]:
+        sampler = partial(_sample, plain_crops(self.spared), len(self.recipe.classes))
+        return held_out_samples(sampler, self.recipe.scanner)
+
+    def judge(self, network: Scanner) -> dict[str, float]:
+        return judge_by_loss(network, self)
+
+    def loss(self, outputs: list[tuple[Tensor, Tensor]], batch: Batch) -> Tensor:
+        terms, centres = [], []
+        for (logits, raw), stride in zip(outputs, STRIDES, strict=True):
+            heat, weight = batch[f"heat{stride}"], batch[f"weight{stride}"]
+            near = weight > 0
+            misfit = box_losses.giou(decode(raw.float(), stride)[near], batch[f"box{stride}"][near])
+            terms.append(centre_focal(logits.float(), heat).sum())
+            terms.append(_BOX_GAIN * (misfit * weight[near]).sum())
+            centres.append(weight.sum())
+        return sum(terms[1:], terms[0]) / sum(centres[1:], centres[0]).clamp(min=1)
+
+
+def centre_focal(logits: Tensor, heat: Tensor) -> Tensor:
+    """The focal loss of CornerNet (Law and Deng, 2018), for each cell.
+
+    Cells where `heat` is 1 are centres. The others are penalised less the nearer it is to 1.
+    """
+    score = logits.sigmoid()
+    missed = -((1 - score) ** 2) * functional.logsigmoid(logits)
+    false = -(score**2) * (1 - heat) ** 4 * functional.logsigmoid(-logits)
+    return missed.where(heat == 1, false)
+
+
+def _sample(crops: Crops, classes: int, rng: np.random.Generator, _index: int) -> Sample:
+    scene = crops(rng)
+    objects = object_rows(scene.boxes, scene.labels, rows=8)
+    return {"pixels": scene.pixels, "objects": objects, **targets(scene, classes)}
+
+
+def targets(scene: Scene, classes: int) -> Sample:
+    """For each head: a heat map, and the box that the cells around each centre should give."""
+    visible = boxes.clip(scene.boxes, SIDE, SIDE)
+    shown = boxes.areas(visible) / boxes.areas(scene.boxes)
+    sample: Sample = {}
+    for stride, (smallest, largest) in zip(STRIDES, _HEAD_RANGES, strict=True):
+        cells = SIDE // stride
+        grid = (np.stack(np.meshgrid(range(cells), range(cells)), axis=-1) + 0.5) * stride
+        heat = np.zeros((classes, cells, cells), np.float32)
+        corners = np.zeros((cells, cells, 4), np.float32)
+        weight = np.zeros((cells, cells), np.float32)
+        for box, whole, label, share in zip(visible, scene.boxes, scene.labels, shown, strict=True):
+            if label == OTHER or not share or boxes.longest_sides(whole) > LARGEST:
+                continue
+            spread = np.maximum(boxes.sizes(box) / 6, 0.55 * stride)
+            bump = np.exp(-(((grid - boxes.centres(box)) / spread) ** 2).sum(axis=-1) / 2)
+            bump /= bump.max()
+            if share < 0.5 or not smallest <= boxes.longest_sides(box) <= largest:
+                np.maximum(heat[label], 0.9 * bump, out=heat[label])  # neither asked nor punished
+                continue
+            np.maximum(heat[label], bump, out=heat[label])
+            pull = np.where(bump > 0.2, bump, 0)
+            pull /= pull.sum()
+            corners[pull > weight] = box
+            np.maximum(weight, pull, out=weight)
+        sample |= {f"heat{stride}": heat, f"box{stride}": corners, f"weight{stride}": weight}
+    return sample

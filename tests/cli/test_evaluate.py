@@ -1,0 +1,103 @@
+import csv
+import json
+
+import motmetrics
+import pytest
+from pycocotools.coco import COCO
+
+from dronespot.datasets.recognise import open_dataset
+from dronespot.datasets.writers import write_dataset
+from tests.datasets.examples import BOX, LAYOUTS, ROW
+from tests.helpers import flight, rows, run, sky, write_files, write_sky, write_video, write_yolo
+
+
+def evaluate(*arguments, cwd):
+    done = run("evaluate", *arguments, "--json", cwd=cwd)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_a_model_and_its_results_in_every_format_score_the_same(tmp_path):
+    write_dataset(open_dataset(write_yolo(tmp_path / "y", side=160)), tmp_path / "c", "coco")
+    labels = "c/annotations/instances_val.json"
+    outputs = ["--jsonl", "r.jsonl", "--coco", "r.json", "--coco-ids", labels, "--yolo", "r"]
+    assert (
+        run("detect", "c/images/val", "--threshold", 0.001, *outputs, cwd=tmp_path).returncode == 0
+    )
+
+    direct = evaluate("y", cwd=tmp_path)
+    assert (direct["images"], direct["map50"]) == (4, pytest.approx(1))
+    for predictions in ("r.jsonl", "r.json", "r"):
+        read = evaluate("c", "--predictions", predictions, cwd=tmp_path)
+        assert read["map50_95"] == pytest.approx(direct["map50_95"], abs=0.005)
+    assert len(COCO(tmp_path / labels).loadRes(str(tmp_path / "r.json")).anns) >= 4
+
+
+def test_perfect_predictions_on_a_roboflow_export_score_one(tmp_path):
+    write_files(tmp_path / "d", LAYOUTS["Roboflow COCO"])
+    result = {"image_id": 1, "category_id": 1, "bbox": [80, 30, 40, 40], "score": 0.5}
+    write_files(tmp_path, {"r.json": [result], "none.json": []})
+    figures = evaluate("d", "--predictions", "r.json", cwd=tmp_path)
+    assert [figures[key] for key in ("precision", "recall", "map50", "map50_95")] == [1, 1, 1, 1]
+    assert evaluate("d", "--predictions", "none.json", cwd=tmp_path)["map50"] == 0
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"d/labels/train/b.txt": f"0 {ROW}"}, "no drone is labelled"),
+        ({"r.jsonl": {"source": "other.png", "detections": []}}, "none of it is about"),
+        ({"r.jsonl": "\n{"}, "r.jsonl, line 2"),
+    ],
+)
+def test_what_cannot_be_scored_is_said_plainly(tmp_path, files, message):
+    write_files(tmp_path / "d", LAYOUTS["yolo"])
+    write_files(tmp_path, {"r.jsonl": ""} | files)
+    done = run("evaluate", "d", "--predictions", "r.jsonl", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert message in done.stderr
+
+
+def test_the_report_stands_alone_and_keeps_names_as_text(tmp_path):
+    name = "<script>x"
+    write_files(
+        tmp_path,
+        {f"d/{n}.png": None for n in (name, "b")} | {f"d/{n}.txt": f"0 {ROW}" for n in (name, "b")},
+    )
+    guesses = [{"box": b, "score": s, "label": "UAV"} for b, s in (([0, 0, 9, 9], 0.9), (BOX, 0.8))]
+    write_files(tmp_path, {"r.jsonl": {"source": "elsewhere/b.png", "detections": guesses}})
+    write_files(tmp_path, {"g.csv": "\ufeffFile,Group\r\nb.png,<i>town\r\n"})
+
+    options = ["--predictions", "r.jsonl", "--groups", "g.csv", "--report", "r.html"]
+    assert evaluate("d", *options, cwd=tmp_path)["by_group"]["<i>town"]["labels"] == 1
+
+    page = (tmp_path / "r.html").read_text()
+    assert page.count("src=") == page.count('src="data:image/jpeg') == 2  # a miss and an alarm
+    assert "&lt;script&gt;x.png" in page
+    assert "<script" not in page
+    assert "<i>" not in page
+
+
+def test_video_results_load_in_motmetrics_and_as_csv(tmp_path):
+    write_video(tmp_path / "=1+1,x.mp4", flight(6))
+    write_sky(tmp_path / "still.png")
+    outputs = ["--mot", "mot", "--csv", "r.csv", "--jsonl", "r.jsonl"]
+    assert run("detect", "=1+1,x.mp4", "still.png", *outputs, cwd=tmp_path).returncode == 0
+    last = rows((tmp_path / "r.jsonl").read_text())[5]["detections"][0]["box"]
+
+    tracks = motmetrics.io.loadtxt(tmp_path / "mot/=1+1,x.txt")
+    assert tracks.index.tolist() == [(frame, 1) for frame in (3, 4, 5, 6)]
+    assert tracks.loc[(6, 1), ["X", "Y"]].tolist() == pytest.approx(last[:2], abs=0.02)
+    with (tmp_path / "r.csv").open(encoding="utf-8-sig", newline="") as file:
+        table = list(csv.DictReader(file))
+    assert [row["source"] for row in table] == ["'=1+1,x.mp4"] * 6 + ["still.png"]
+    assert [float(table[5][key]) for key in ("x1", "y1", "x2", "y2")] == last
+
+
+def test_a_model_is_scored_on_video_with_its_tracks(tmp_path):
+    write_video(tmp_path / "v.mp4", flight(10))
+    corners = [sky(drones=[(60 + 4 * n, 80, 40)])[1][0] for n in range(10)]
+    lines = [f"{n},drone,{x},{y},{u - x},{v - y}" for n, (x, y, u, v) in enumerate(corners)]
+    write_files(tmp_path, {"v.csv": "\n".join(["frame,label,x,y,w,h", *lines])})
+    video = evaluate(".", cwd=tmp_path)["video"]
+    assert (video["tracked"], video["seconds_to_first_detection"]) == pytest.approx((0.8, 0.08))

@@ -1,0 +1,60 @@
+import numpy as np
+import onnx
+import pytest
+import torch
+
+from dronespot import ModelError
+from dronespot.core.model_file import ModelFile, shipped_models
+from dronespot.inference.runtime import compile_graph
+from dronespot.networks.scanner import Scanner
+from dronespot.networks.table import MODELS
+from dronespot.training import export
+from dronespot.training.graphs import Scan
+
+SAMPLES = np.random.default_rng(0).integers(0, 256, (4, 64, 64, 3), np.uint8)
+
+
+def awake(network):
+    """With batch norms set from real activations, or a deep network's output is constant."""
+    for module in network.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.momentum = 0.6
+    with torch.no_grad():
+        network.train()(torch.from_numpy(SAMPLES))
+    return network.eval()
+
+
+# With the end-to-end tests, which export yolov5s-ngn, these use every block of every model.
+@pytest.mark.parametrize(
+    "name",
+    ["yolov5s", "efficientlite-asff", "yolov3-tiny", "yolov5s-mobilenetv3", "yolov5s-shufflenetv2"],
+)
+def test_an_exported_model_agrees_with_pytorch_at_another_size(name):
+    torch.manual_seed(0)
+    module = Scan(awake(MODELS[name].build(classes=2)))
+    full, _, _ = export.convert(module, SAMPLES, "scan")
+    pixels = np.random.default_rng(1).integers(0, 256, (1, 96, 160, 3), np.uint8)
+    with torch.no_grad():
+        expected = module(torch.from_numpy(pixels))
+    for actual, wanted in zip(compile_graph(full)(pixels), expected, strict=True):
+        np.testing.assert_allclose(
+            actual, wanted, rtol=1e-2, atol=1e-2 * wanted.abs().mean().item()
+        )
+
+
+def test_scores_that_collapse_in_int8_fail_the_export(monkeypatch):
+    def collapse(model, _samples):
+        last = next(node for node in model.graph.node if "scores" in node.output)
+        last.output[0] = "true_scores"
+        model.graph.node.append(onnx.helper.make_node("Floor", ["true_scores"], ["scores"]))
+        return model
+
+    monkeypatch.setattr(export, "quantise", collapse)
+    with pytest.raises(ModelError, match="INT8 `scan` graph: scores are off by 100%"):
+        export.convert(Scan(Scanner(1)), SAMPLES, "scan")
+
+
+@pytest.mark.parametrize("name", shipped_models())
+def test_shipped_graphs_name_no_path_of_the_machine_that_made_them(name):
+    for precision in ("int8", "float"):
+        assert b"site-packages" not in ModelFile.open(name).graph("scan", precision)

@@ -1,0 +1,55 @@
+import pytest
+
+from dronespot import UsageError
+from dronespot.training.optimiser import learning_rate
+from dronespot.training.recipe import Schedule
+from dronespot.training.recipe_file import load_recipe, parse_value
+
+
+def test_the_papers_recipes_hold_their_published_settings():
+    cheng, liu = load_recipe("cheng2024"), load_recipe("liu2022")
+    assert (cheng.model, cheng.schedule.rounds, cheng.schedule.momentum) == (
+        "yolov5s-ngn",
+        300,
+        0.937,
+    )
+    assert (liu.model, liu.schedule.rounds, liu.schedule.momentum) == (
+        "efficientlite-asff",
+        150,
+        0.8,
+    )
+    assert cheng.schedule.warm_up * cheng.schedule.rounds == pytest.approx(3)
+
+
+def test_any_setting_can_be_overridden():
+    texts = {
+        "verifier.rounds": "2",
+        "sources.1.frame_step": "9",
+        "name": "mine",
+        "classes": '["a"]',
+    }
+    recipe = load_recipe("default", {key: parse_value(text) for key, text in texts.items()})
+    assert (recipe.verifier.rounds, recipe.sources[1].frame_step) == (2, 9)
+    assert (recipe.name, recipe.classes) == ("mine", ("a",))
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "message"),
+    [
+        ("schedule.learning_rte", 1, "did you mean `learning_rate`"),
+        ("schedule.batch_size", 0, r">= 1 - at `\$.schedule.batch_size`"),
+        ("name", "../escape", r"\$.name"),
+        ("sources.7.path", "x", "no setting"),
+    ],
+)
+def test_a_wrong_setting_is_named(key, value, message):
+    with pytest.raises(UsageError, match=message):
+        load_recipe("cheng2024", {key: value})
+
+
+def test_the_rate_warms_up_and_falls_by_a_cosine():
+    schedule = Schedule(
+        rounds=10, steps_per_round=100, batch_size=1, learning_rate=2, final_rate=0.1, warm_up=0.01
+    )
+    rates = [learning_rate(schedule, step) for step in (0, 9, 500, 1000)]
+    assert rates == pytest.approx([0.2, 2, 1.1, 0.2], abs=1e-3)
