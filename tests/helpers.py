@@ -1,6 +1,7 @@
 """Makers of the files and pictures that tests share."""
 
 import json
+import os
 import subprocess
 import sys
 from fractions import Fraction
@@ -20,6 +21,26 @@ COMMAND = [sys.executable, "-m", "dronespot"]
 def run(*arguments, **options):
     command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=600, **options)
+
+
+def run_offline(*arguments, home, without=()):
+    """With some modules missing, and every attempt to reach a host stopped and printed."""
+    script = f"""
+import sys
+def forbid(event, details):
+    to_host = event in ("socket.connect", "socket.sendto") and isinstance(details[1], tuple)
+    if to_host or event in ("socket.getaddrinfo", "urllib.Request"):
+        print("FORBIDDEN", event, flush=True)
+        raise OSError(event)
+sys.addaudithook(forbid)
+sys.modules.update(dict.fromkeys({list(without)}))
+from dronespot.cli.main import main
+main()
+"""
+    # The variables of CI and pytest would silence the libraries' usage reports by themselves.
+    clean = {"HOME": str(home), "PATH": os.environ["PATH"]}
+    command = [sys.executable, "-c", script, *map(str, arguments)]
+    return subprocess.run(command, cwd=home, env=clean, capture_output=True, text=True, timeout=600)
 
 
 def rows(text):

@@ -2,13 +2,22 @@ import json
 import os
 import signal
 import subprocess
-import sys
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.helpers import COMMAND, decode, flight, rows, run, sky, write_sky, write_video
+from tests.helpers import (
+    COMMAND,
+    decode,
+    flight,
+    rows,
+    run,
+    run_offline,
+    sky,
+    write_sky,
+    write_video,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -143,29 +152,13 @@ def test_a_full_disk_leaves_usable_files(long_video, tmp_path, output):
 
 
 def test_detecting_opens_no_connection_and_needs_no_pytorch(tmp_path):
-    script = """
-import sys
-def forbid(event, arguments):
-    if event in ("socket.connect", "socket.getaddrinfo", "socket.sendto", "os.fork"):
-        print("FORBIDDEN", event, flush=True)
-        raise OSError(event)
-sys.addaudithook(forbid)
-sys.modules.update(dict.fromkeys(["torch", "cv2", "onnx", "safetensors"]))
-from dronespot.cli.main import main
-main()
-"""
-    # CI and pytest's variables would silence the runtimes' usage reports by themselves.
-    clean = {"HOME": str(tmp_path), "PATH": os.environ["PATH"]}
     write_sky(tmp_path / "a.png")
-
-    def dronespot(*arguments):
-        command = [sys.executable, "-c", script, *arguments]
-        return subprocess.run(command, cwd=tmp_path, env=clean, capture_output=True, text=True)
-
-    done = dronespot("detect", "a.png")
+    train_extra = ["torch", "cv2", "onnx", "safetensors", "huggingface_hub"]
+    done = run_offline("detect", "a.png", home=tmp_path, without=train_extra)
     assert (done.returncode, done.stdout[:14], done.stdout.count("\n")) == (0, "a.png: 1 drone", 1)
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
-    assert "pip install 'dronespot[train]'" in dronespot("train", "--data", ".").stderr
+    refused = run_offline("train", "--data", ".", home=tmp_path, without=train_extra)
+    assert "pip install 'dronespot[train]'" in refused.stderr
 
 
 def test_models_lists_the_shipped_model_with_its_credits():

@@ -9,7 +9,7 @@ import pytest
 from dronespot import Detector
 from dronespot.core.model_file import ModelFile
 from dronespot.training.checkpoint import Checkpoint
-from tests.helpers import COMMAND, run, sky, write_video, write_yolo
+from tests.helpers import COMMAND, run, run_offline, sky, write_video, write_yolo
 
 
 def settings(**values):
@@ -102,10 +102,11 @@ def test_labelled_data_adapts_the_shipped_model(data, tmp_path):
     assert len(Detector(adapted.path)(sky()[0])) == 1
 
 
-def test_negatives_alone_change_only_the_verifier(tmp_path):
+def test_negatives_alone_change_only_the_verifier_and_nothing_goes_online(tmp_path):
     video = write_video(tmp_path / "site.mp4", [sky()[0]] * 10)
-    done = run("train", "--negatives", video, "--out", tmp_path / "run", *SMALL_ADAPT)
-    assert done.returncode == 0, done.stderr
+    call = ["train", "--negatives", video, "--out", tmp_path / "run", *SMALL_ADAPT]
+    done = run_offline(*call, home=tmp_path)
+    assert (done.returncode, done.stdout.count("\n")) == (0, 1), done.stdout + done.stderr
     adapted = Detector(done.stdout.strip(), threshold=0, precision="float")
     shipped = Detector(threshold=0, precision="float")
     assert adapted(sky()[0]).scores[0] < shipped(sky()[0]).scores[0]

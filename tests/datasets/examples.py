@@ -110,6 +110,10 @@ LAYOUTS = {
         "seq/gt/gt.txt": "2,7,81,31,40,40,1,1,1.0\n",
         "seq/det/det.txt": "2,-1,1,1,4,4,0.5,-1,-1,-1\n",
     },
+    "clips from a German spreadsheet": {
+        "v.mp4": None,
+        "v.csv": "Label;Frame;X;Y;W;H\ndrone;1;80;30;40;40",
+    },
     "clips": {
         "val/v.mp4": None,
         "val/v.csv": "frame,label,x,y,w,h\r\n1,drone,80,30,40,40\r\n,,,,,\r\n",

@@ -7,12 +7,15 @@ import torch
 from dronespot import InputError
 from dronespot.media.resample import Pyramid
 from dronespot.networks.scanner import decode
+from dronespot.training.checkpoint import Checkpoint
 from dronespot.training.composed.corpus import Picture, load_corpus
 from dronespot.training.composed.scenes import Scene, view
 from dronespot.training.recipe import Source
 from dronespot.training.recipe_file import load_recipe
+from dronespot.training.run_folder import RunFolder
 from dronespot.training.sources import open_sources
 from dronespot.training.tasks.scanner import centre_focal, targets
+from dronespot.training.train import train
 from tests.helpers import write_yolo
 
 
@@ -54,3 +57,13 @@ def test_val_is_never_trained_on(tmp_path):
     assert 5 <= len(training.objects) <= 8
     with pytest.raises(InputError, match="never trained on"):
         open_sources(load_recipe("adapt", {"data": str(Path(tmp_path, "images/val"))}))
+
+
+def test_a_papers_model_trains_on_full_size_crops_with_refitted_anchors(tmp_path):
+    settings = {"data": str(write_yolo(tmp_path / "d")), "pictures": "full-size", "drawn_drones": 8}
+    settings |= {"schedule.rounds": 1, "schedule.steps_per_round": 2, "schedule.batch_size": 2}
+    run = RunFolder.claim(tmp_path / "run", load_recipe("cheng2024", settings))
+    train(run)
+    checkpoint = Checkpoint.load(run.checkpoint("detector"))
+    assert checkpoint.history[0].figures["held_out_loss"] > 0
+    assert checkpoint.best["head.anchors"][0, 0, 0] < 35  # the published one is 70 px wide

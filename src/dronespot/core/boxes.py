@@ -33,8 +33,11 @@ def clip(boxes: Boxes, width: float, height: float) -> Boxes:
 
 def intersections(a: Boxes, b: Boxes) -> Floats:
     """Shared area of every pair: (len(a), len(b))."""
-    extent = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
-    return np.asarray(extent.clip(0).prod(axis=-1))
+    width, height = (
+        np.minimum.outer(a[:, axis + 2], b[:, axis + 2]) - np.maximum.outer(a[:, axis], b[:, axis])
+        for axis in (0, 1)
+    )
+    return np.asarray(np.maximum(width, 0) * np.maximum(height, 0))
 
 
 def iou(a: Boxes, b: Boxes) -> Floats:
@@ -55,10 +58,12 @@ def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float =
     lies inside the other, as a rotor lies inside its drone.
     """
     order = np.argsort(-scores, kind="stable")
-    ranked = boxes[order]
-    repeats = (iou(ranked, ranked) > max_iou) | (max_coverage < coverage(ranked, ranked).T)
-    kept = np.ones(len(order), bool)
-    for index in range(len(order)):
+    shared, area = intersections(boxes[order], boxes[order]), areas(boxes[order])
+    repeats = shared > max_iou * (area[:, None] + area - shared)
+    if max_coverage < 1:
+        repeats |= shared > max_coverage * area
+    repeats, kept = np.triu(repeats, 1), np.ones(len(order), bool)
+    for index in np.flatnonzero(repeats.any(axis=1)):
         if kept[index]:
-            kept[index + 1 :] &= ~repeats[index, index + 1 :]
+            kept &= ~repeats[index]
     return order[kept]

@@ -18,6 +18,9 @@ from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
 
 MAX_CANDIDATES = 500
 
+STRONG = 0.4
+"""A scan score that is always worth a closer look."""
+
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _BATCH = 16
 
@@ -36,15 +39,16 @@ class Model:
         except ModelError as error:
             raise ModelError(f"{file.path}: {error}") from error
 
-    def scan(self, frame: Pyramid) -> Detections:
-        """Candidates of every size, best first."""
+    def scan(self, frame: Pyramid, limit: int = MAX_CANDIDATES) -> Detections:
+        """Candidates of every size, best first: up to `limit`, and beyond it only strong ones."""
         rule = self.card.scan
         if isinstance(rule, Resized):
             found = self._scan_resized(frame, rule.side)
         else:
             found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
         found = replace(found, boxes=boxes.clip(found.boxes, frame.width, frame.height))
-        found = found[boxes.sizes(found.boxes).min(axis=1) >= 1].best_first()[:MAX_CANDIDATES]
+        found = found[boxes.sizes(found.boxes).min(axis=1) >= 1].best_first()
+        found = found[: min(MAX_CANDIDATES, max(limit, (found.scores > STRONG).sum()))]
         return found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
 
     def verify(self, frame: Pyramid, candidates: Detections) -> Detections:

@@ -27,7 +27,7 @@ def as_pixels(picture: Picture) -> Pixels:
     if isinstance(picture, str | os.PathLike):
         return read_image(picture)
     if isinstance(picture, Image.Image):
-        picture = _to_rgb(picture)
+        picture = _to_rgb(ImageOps.exif_transpose(picture))
     expected = "expected a path, a PIL image or a uint8 RGB array of shape (height, width, 3)"
     if not isinstance(picture, np.ndarray):
         raise InputError(f"{expected}, got {type(picture).__name__}")
@@ -38,6 +38,7 @@ def as_pixels(picture: Picture) -> Pixels:
 
 def read_image(path: str | os.PathLike[str]) -> Pixels:
     with _opened(path) as image:
+        ImageOps.exif_transpose(image, in_place=True)
         return _to_rgb(image)
 
 
@@ -80,7 +81,6 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
 
 
 def _to_rgb(image: Image.Image) -> Pixels:
-    image = ImageOps.exif_transpose(image)
     if image.mode.startswith(("I", "F")):
         image = _stretch(image)
     if image.has_transparency_data:

@@ -6,10 +6,10 @@ import numpy as np
 
 from dronespot.core import boxes
 from dronespot.core.detections import Detections
-from dronespot.inference.model import Model
+from dronespot.inference.model import MAX_CANDIDATES, Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
-from dronespot.pipeline.shortlist import Shortlist
+from dronespot.pipeline.shortlist import CONSIDERED, Shortlist
 from dronespot.tracking.camera_motion import Landmarks, camera_motion
 from dronespot.tracking.tracker import Tracker
 
@@ -45,7 +45,8 @@ class FrameTracker:
         self._tracker.advance(time, camera)
         self._landmarks = frame.landmarks
 
-        candidates = self._model.scan(frame.pyramid)
+        limit = MAX_CANDIDATES if self._full_scan else CONSIDERED
+        candidates = self._model.scan(frame.pyramid, limit)
         if self._model.card.verify:
             if not self._full_scan:
                 candidates = self._shortlist.choose(candidates, time, camera)

@@ -1,6 +1,8 @@
 """A float graph to INT8, and the check that it still does the same."""
 
+import io
 import logging
+from contextlib import redirect_stdout
 
 import nncf
 import numpy as np
@@ -17,15 +19,16 @@ def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
     """Calibrate on the samples. What follows the last weights stays float: boxes need the range."""
     nncf.set_log_level(logging.ERROR)
     batches = [{"pixels": sample[None]} for sample in samples]
-    quantised: onnx.ModelProto = nncf.quantize(
-        model,
-        nncf.Dataset(batches),
-        preset=nncf.QuantizationPreset.MIXED,
-        subset_size=len(batches),
-        ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
-        # Weights of 7 bits, since processors without VNNI saturate on sums of 8-bit products.
-        advanced_parameters=AdvancedQuantizationParameters(overflow_fix=OverflowFix.ENABLE),
-    )
+    with redirect_stdout(io.StringIO()):  # its progress bars would land among the results
+        quantised: onnx.ModelProto = nncf.quantize(
+            model,
+            nncf.Dataset(batches),
+            preset=nncf.QuantizationPreset.MIXED,
+            subset_size=len(batches),
+            ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
+            # Weights of 7 bits, since processors without VNNI saturate on sums of 8-bit products.
+            advanced_parameters=AdvancedQuantizationParameters(overflow_fix=OverflowFix.ENABLE),
+        )
     return quantised
 
 

@@ -1,0 +1,136 @@
+"""The experiments of both papers, with one recipe and equal steps. Run it again to go on.
+
+    python benchmarks/papers.py DATA [--set KEY=VALUE]... [--only ROW]...
+
+Each finished row is kept as JSON in the results folder, with a table and a plot of all of them.
+"""
+
+import argparse
+import json
+import statistics
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dronespot.core.model_file import ModelFile
+from dronespot.evaluation.chart import line_chart
+from dronespot.inference.runtime import compile_graph
+from dronespot.networks.table import MODELS, model_sizes
+from dronespot.training.checkpoint import Checkpoint
+from dronespot.training.export import export
+from dronespot.training.recipe_file import load_recipe, parse_value
+from dronespot.training.records import Listener
+from dronespot.training.run_folder import RunFolder
+from dronespot.training.train import train
+
+# Sized for two CPU cores. With a GPU: --set image_size=640 --set schedule.rounds=300
+SMALL = {"image_size": 160, "schedule.rounds": 50, "schedule.warm_up": 0.06}
+
+ROWS: dict[str, dict[str, Any]] = {name: {"model": name} for name in MODELS} | {
+    "ngn-model-b": {"model": "yolov5s-ngn", "box_loss": "ciou"},
+    "ngn-model-c": {"model": "cf2-mc-spp", "box_loss": "eiou"},
+    "efficientlite-asff-ciou": {"model": "efficientlite-asff", "box_loss": "ciou"},
+    "yolov5s-ngn-seed-1": {"model": "yolov5s-ngn", "seed": 1},
+}
+# Each paper's claims, as the row that should have the higher mAP50 and the row it should beat.
+CLAIMS = {
+    "SPP helps": ("cf2-mc-spp", "cf2-mc"),
+    "MG beats the PAN": ("ngn-model-b", "cf2-mc-spp"),
+    "EIoU beats CIoU, with the PAN": ("ngn-model-c", "cf2-mc-spp"),
+    "EIoU beats CIoU, with MG": ("yolov5s-ngn", "ngn-model-b"),
+    "EfficientLite beats MobileNetV3": ("yolov5s-efficientlite", "yolov5s-mobilenetv3"),
+    "EfficientLite beats ShuffleNetV2": ("yolov5s-efficientlite", "yolov5s-shufflenetv2"),
+    "ASFF helps": ("yolov5s-asff", "yolov5s"),
+    "SIoU beats CIoU": ("efficientlite-asff", "efficientlite-asff-ciou"),
+    "Liu and Luo's model beats YOLOv5s": ("efficientlite-asff", "yolov5s"),
+}
+CONVERGENCE = ("yolov5s-ngn", "ngn-model-b", "efficientlite-asff", "efficientlite-asff-ciou")
+FIGURES = ("precision", "recall", "map50", "map50_95")
+
+
+def run_row(name: str, data: Path, settings: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """The figures are the last epoch's, so that the val split chooses nothing."""
+    overrides = settings | ROWS[name] | {"name": name, "data": str(data)}
+    if folder.exists():
+        run = RunFolder.open(folder)
+        run.require_settings("cheng2024", overrides)
+    else:
+        run = RunFolder.claim(folder, load_recipe("cheng2024", overrides))
+    train(
+        run,
+        Listener(round_ended=lambda _, done, rounds, f: print(name, done, rounds, f, flush=True)),
+    )
+    history = Checkpoint.load(run.checkpoint("detector")).history
+    return {
+        "settings": settings,
+        **{key: round(history[-1].figures[key], 4) for key in FIGURES},
+        "fps": round(frames_a_second(export(run).path), 1),
+        "minutes": round(sum(past.seconds for past in history) / 60, 1),
+        "map50_by_epoch": [round(past.figures["map50"], 4) for past in history],
+    }
+
+
+def frames_a_second(model: Path) -> float:
+    """Of the INT8 network alone, at 640x384."""
+    graph = compile_graph(ModelFile.open(model).graph("scan", "int8"))
+    pixels, times = np.random.default_rng(0).integers(0, 256, (1, 384, 640, 3), np.uint8), []
+    for _ in range(60):
+        started = time.perf_counter()
+        graph(pixels)
+        times.append(time.perf_counter() - started)
+    return 1 / statistics.median(times)
+
+
+def table(results: dict[str, dict[str, Any]]) -> str:
+    sizes = model_sizes()
+    lines = [
+        "| Row | P | R | mAP50 | mAP50-95 | Parameters | GFLOPs | FPS |",
+        "|---" + "|--:" * 7 + "|",
+    ]
+    for name, row in results.items():
+        parameters, gflops = sizes[ROWS[name]["model"]]
+        figures = " | ".join(f"{row[key]:.3f}" for key in FIGURES)
+        lines.append(f"| `{name}` | {figures} | {parameters:,} | {gflops} | {row['fps']:.0f} |")
+
+    score = {name: row["map50"] for name, row in results.items()}
+    if {"yolov5s-ngn", "yolov5s-ngn-seed-1"} <= score.keys():
+        spread = abs(score["yolov5s-ngn"] - score["yolov5s-ngn-seed-1"])
+        lines += ["", f"Two seeds of one row differ by {spread:.3f} mAP50.", ""]
+        for claim, (better, worse) in CLAIMS.items():
+            if {better, worse} <= score.keys():
+                gap = score[better] - score[worse]
+                verdict = "inconclusive" if abs(gap) <= spread else "held" if gap > 0 else "failed"
+                lines.append(f"- {claim}: {verdict} ({gap:+.3f})")
+    return "\n".join([*lines, ""])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--only", action="append", choices=ROWS, metavar="ROW")
+    parser.add_argument("--runs", type=Path, default=Path("runs/papers"))
+    parser.add_argument("--results", type=Path, default=Path(__file__).parent / "papers-results")
+    arguments = parser.parse_args()
+    settings = SMALL | {k: parse_value(v) for k, v in (s.split("=", 1) for s in arguments.set)}
+
+    folder = arguments.results
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {name: folder / f"{name}.json" for name in ROWS}
+    results = {name: json.loads(file.read_text()) for name, file in files.items() if file.exists()}
+    if any(row["settings"] != settings for row in results.values()):
+        parser.error(f"{folder} holds rows with other settings; choose another --results")
+    for name in [name for name in arguments.only or ROWS if name not in results]:
+        results[name] = run_row(name, arguments.data, settings, arguments.runs / name)
+        files[name].write_text(json.dumps(results[name]) + "\n")
+        (folder / "table.md").write_text(table({n: results[n] for n in ROWS if n in results}))
+        curves = {
+            n: list(enumerate(results[n]["map50_by_epoch"], 1)) for n in CONVERGENCE if n in results
+        }
+        (folder / "convergence.svg").write_text(line_chart(curves, "Epoch", "mAP50"))
+
+
+if __name__ == "__main__":
+    main()
