@@ -11,7 +11,7 @@ from dronespot.training import box_losses
 from dronespot.training.anchors import augment
 from dronespot.training.anchors.assignment import assign
 from dronespot.training.anchors.cache import Cached
-from dronespot.training.anchors.loss import anchor_loss
+from dronespot.training.anchors.loss import AnchorLoss
 from dronespot.training.anchors.refit import best_possible_recall, refit
 from dronespot.training.recipe import Augmentation, Gains
 
@@ -35,7 +35,7 @@ def test_cells_outside_the_grid_are_left_out():
 
 def test_a_picture_with_no_objects_costs_only_objectness():
     outputs = [torch.zeros(1, 3, n, n, 7) for n in (4, 2, 1)]
-    loss = anchor_loss(outputs, -torch.ones(1, 2, 5), AnchorHead(MAPS, 2), box_losses.ciou, Gains())
+    loss = AnchorLoss(AnchorHead(MAPS, 2), box_losses.ciou, Gains())(outputs, -torch.ones(1, 2, 5))
     assert loss.item() == pytest.approx((4 + 1 + 0.4) * math.log(2))
 
 
@@ -46,7 +46,7 @@ def test_minimising_the_loss_puts_the_right_box_and_class_first():
     optimiser = torch.optim.Adam(outputs, 0.05)
     for _ in range(150):
         optimiser.zero_grad()
-        anchor_loss(outputs, torch.tensor([[label]]), head, box_losses.eiou, Gains()).backward()
+        AnchorLoss(head, box_losses.eiou, Gains())(outputs, torch.tensor([[label]])).backward()
         optimiser.step()
     boxes, scores = network.propose(outputs)
     best, kind = divmod(scores.argmax().item(), 2)

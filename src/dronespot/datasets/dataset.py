@@ -15,6 +15,11 @@ Corners = tuple[float, float, float, float]
 SPLITS = ("train", "val", "test")
 
 
+def frame_stem(video: str, frame: int) -> str:
+    """What a frame is called where it needs a file name or an id of its own."""
+    return f"{video}_frame{frame:06}"
+
+
 @dataclass(frozen=True, slots=True)
 class Label:
     name: str
@@ -42,6 +47,10 @@ class Item:
     @property
     def in_video(self) -> bool:
         return self.media.suffix.lower() in VIDEO_SUFFIXES
+
+    @property
+    def stem(self) -> str:
+        return frame_stem(self.media.stem, self.frame) if self.in_video else self.media.stem
 
     @property
     def title(self) -> str:

@@ -15,7 +15,7 @@ from dronespot.core import boxes
 from dronespot.core.arrays import Boxes
 from dronespot.core.atomic import building_folder, unused_name
 from dronespot.core.errors import InputError
-from dronespot.datasets.dataset import SPLITS, Dataset, Item
+from dronespot.datasets.dataset import SPLITS, Dataset, Item, frame_stem
 from dronespot.datasets.pixels import load
 
 Format = Literal["yolo", "coco"]
@@ -60,7 +60,7 @@ def _place(items: list[Item], images: Path) -> Iterator[_Placed]:
         stem = item.media.stem
         if item.sequence:  # named so that its frames are known for one video's
             video = item.sequence.parent.name, item.sequence.stem
-            stem = f"{'_'.join(video)}_frame{item.frame:06}"
+            stem = frame_stem("_".join(video), item.frame)
         name = unused_name(Path(item.split, stem), taken)
         name = name.with_name(name.name + (".png" if item.in_video else item.media.suffix))
         (images / name).parent.mkdir(parents=True, exist_ok=True)

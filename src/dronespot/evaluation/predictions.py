@@ -105,12 +105,12 @@ def _coco(path: Path, dataset: Dataset) -> Pairs:
         raise InputError(f"{path}: not COCO results ({error})") from error
     # Files that happen to be named by number must not be mistaken for a COCO file's ids.
     keyed = dataset.layout == "coco" and all(image.isdecimal() for image in by_image)
-    find = _finder(path, dataset.items, lambda item: _plain_id(item.key if keyed else stem(item)))
+    find = _finder(path, dataset.items, lambda item: _plain_id(item.key if keyed else item.stem))
     return ((find(image), Prediction(guesses)) for image, guesses in by_image.items())
 
 
 def _yolo(path: Path, dataset: Dataset) -> Pairs:
-    folder, find = Folder(path), _finder(path, dataset.items, stem)
+    folder, find = Folder(path), _finder(path, dataset.items, lambda item: item.stem)
     names = yolo.class_names(folder)
     for file in folder.files(".txt"):
         if file.name == "classes.txt":
@@ -124,10 +124,6 @@ def _yolo(path: Path, dataset: Dataset) -> Pairs:
         if folder.problems:
             raise InputError(f"{folder.problems[0]}; rows must be class x y width height score")
         yield find(file.stem), Prediction(guesses, relative=True)
-
-
-def stem(item: Item) -> str:
-    return item.media.stem + (f"_frame{item.frame:06}" if item.in_video else "")
 
 
 def _plain_id(value: object) -> str:

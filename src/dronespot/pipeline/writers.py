@@ -12,6 +12,7 @@ from dronespot.core.atomic import require_empty, unused_name, write_atomically
 from dronespot.core.detections import NO_TRACK
 from dronespot.core.errors import InputError, UsageError
 from dronespot.datasets.classes import match_classes
+from dronespot.datasets.dataset import frame_stem
 from dronespot.datasets.layouts.coco import CocoFile
 from dronespot.datasets.writers import coco_boxes, yolo_rows
 from dronespot.pipeline.line_file import LineFile
@@ -162,7 +163,7 @@ def refuse_to_overwrite(targets: Iterable[Path], inputs: Sequence[Path]) -> None
 
 
 def _stem(source: Source, result: Result) -> str:
-    return source.name.stem + (f"_frame{result.frame:06}" if source.is_video else "")
+    return frame_stem(source.name.stem, result.frame) if source.is_video else source.name.stem
 
 
 def _as_text(cell: str) -> str:

@@ -24,7 +24,7 @@ from dronespot.training.quantise import quantise, score_error
 from dronespot.training.recipe import AnchorRecipe, Recipe
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.tasks import verifier as verifier_task
-from dronespot.training.tasks.anchors import resized_rule
+from dronespot.training.tasks.resized import resized_rule
 
 _MAX_FLOAT_ERROR, _MAX_INT8_ERROR = 0.01, 0.25
 

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from dronespot.core.card import Count, Credit, Names, Share
+from dronespot.core.errors import UsageError
+from dronespot.networks.table import MODELS, Design
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
@@ -123,6 +125,13 @@ class AnchorRecipe(_Recipe, frozen=True, kw_only=True, tag="anchors"):
     schedule: Schedule
     augmentation: Augmentation = Augmentation()
     gains: Gains = Gains()
+
+    @property
+    def design(self) -> Design:
+        if self.model not in MODELS:
+            raise UsageError(f"no model is called {self.model}: choose {', '.join(MODELS)}")
+        chosen = self.backbone, self.neck, self.box_loss
+        return Design(*(a or b for a, b in zip(chosen, MODELS[self.model], strict=True)))
 
 
 Recipe = TwoStageRecipe | AnchorRecipe

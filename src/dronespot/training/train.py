@@ -12,9 +12,12 @@ import torch
 from dronespot.core.atomic import write_atomically
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.scanner import Scanner
+from dronespot.networks.table import find_part
 from dronespot.networks.verifier import Verifier
 from dronespot.training import weights
+from dronespot.training.anchors.loss import AnchorLoss
 from dronespot.training.anchors.refit import refit
+from dronespot.training.box_losses import BOX_LOSSES
 from dronespot.training.composed.corpus import load_corpus
 from dronespot.training.hardware import best_device, first_alone, rank, team, wait_for_all
 from dronespot.training.loop import fit
@@ -23,7 +26,8 @@ from dronespot.training.records import Listener, Records
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.sources import open_sources
 from dronespot.training.task import Task
-from dronespot.training.tasks.anchors import FullSizeTask, ResizedTask
+from dronespot.training.tasks.full_size import FullSizeTask
+from dronespot.training.tasks.resized import ResizedTask, split_resized
 from dronespot.training.tasks.scanner import ScannerTask
 from dronespot.training.tasks.verifier import VerifierTask
 
@@ -67,13 +71,15 @@ class _Trainer:
 
     def train_anchors(self, recipe: AnchorRecipe) -> None:
         network, cache = cast(AnchorDetector, self._networks["detector"]), self._run.path / "cache"
+        box_loss = find_part("box loss", recipe.design.box_loss, BOX_LOSSES)
+        criterion = AnchorLoss(network.head, box_loss, recipe.gains)
         self._begin()
         task: ResizedTask | FullSizeTask
         if recipe.pictures == "resized":
             with first_alone():
-                task = ResizedTask.of(recipe, network, self._sources, cache)
+                task = ResizedTask(recipe, criterion, *split_resized(recipe, self._sources, cache))
         else:
-            task = FullSizeTask(recipe, network, *load_corpus(recipe, self._sources))
+            task = FullSizeTask(recipe, criterion, *load_corpus(recipe, self._sources))
         if not recipe.start:
             network.head.anchors.copy_(refit(network.head.anchors, task.label_sizes(), recipe.seed))
         self._fit("detector", task, recipe.schedule)

@@ -8,12 +8,9 @@ from torch import nn
 from dronespot.core.errors import ModelError, UsageError
 from dronespot.core.model_file import ModelFile
 from dronespot.networks.scanner import Scanner
-from dronespot.networks.table import find_part
 from dronespot.networks.verifier import Verifier
-from dronespot.training.box_losses import BOX_LOSSES
 from dronespot.training.checkpoint import under
 from dronespot.training.recipe import AnchorRecipe, Recipe
-from dronespot.training.tasks.anchors import design
 
 Networks = dict[str, nn.Module]
 
@@ -23,8 +20,7 @@ def build_networks(recipe: Recipe) -> Networks:
     torch.manual_seed(recipe.seed)
     classes = len(recipe.classes)
     if isinstance(recipe, AnchorRecipe):
-        find_part("box loss", design(recipe).box_loss, BOX_LOSSES)  # refused now, if at all
-        return {"detector": design(recipe).build(classes)}
+        return {"detector": recipe.design.build(classes)}
     return {"scanner": Scanner(classes), "verifier": Verifier(classes)}
 
 

@@ -1,0 +1,114 @@
+"""The papers' models as published: on whole pictures, resized to one size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from dronespot.core import boxes
+from dronespot.core.arrays import Floats, Ints
+from dronespot.core.card import Resized
+from dronespot.core.detections import Detections
+from dronespot.core.errors import InputError
+from dronespot.evaluation.case import Case
+from dronespot.evaluation.metrics import Scoring
+from dronespot.inference.model import MAX_CANDIDATES
+from dronespot.media.resample import pad_to, round_up
+from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.training.anchors.augment import augmented
+from dronespot.training.anchors.cache import Cached, cache_resized
+from dronespot.training.anchors.loss import AnchorLoss
+from dronespot.training.hardware import mixed_precision
+from dronespot.training.recipe import AnchorRecipe
+from dronespot.training.sources import OpenSource, is_held_out
+from dronespot.training.task import (
+    FITNESS,
+    Batch,
+    Sample,
+    Sampler,
+    object_rows,
+)
+
+_MAX_OBJECTS = 256  # in one sample
+_EXPORT_SAMPLES = 128
+
+
+@dataclass(frozen=True)
+class ResizedTask:
+    recipe: AnchorRecipe
+    criterion: AnchorLoss
+    training: list[Cached]
+    spared: list[Cached]
+
+    @property
+    def epoch_size(self) -> int:
+        return len(self.training)
+
+    def label_sizes(self) -> Floats:
+        return boxes.sizes(np.concatenate([one.boxes for one in self.training]))
+
+    def sampler(self, network: AnchorDetector, rng: np.random.Generator) -> Sampler:
+        return partial(_sample, self.recipe, self.training, rng.permutation(self.epoch_size))
+
+    def loss(self, outputs: list[Tensor], batch: Batch) -> Tensor:
+        return self.criterion(outputs, batch["objects"])
+
+    @property
+    def held_out(self) -> Sequence[Sample]:
+        side, pictures = self.recipe.image_size, self.spared[:_EXPORT_SAMPLES]
+        return [{"pixels": pad_to(picture.pixels(), side, side)} for picture in pictures]
+
+    def judge(self, network: AnchorDetector) -> dict[str, float]:
+        figures = Scoring([self._case(network, one) for one in self.spared]).figures()
+        named = {n: getattr(figures, n) for n in ("precision", "recall", "map50", "map50_95")}
+        return named | {FITNESS: (figures.map50 + figures.map50_95) / 2}
+
+    def _case(self, network: AnchorDetector, picture: Cached) -> Case:
+        pixels, device = picture.pixels(), network.head.anchors.device
+        height, width = pixels.shape[:2]
+        rule, names = resized_rule(self.recipe, network), np.array(self.recipe.classes)
+        padded = pad_to(pixels, *(round_up(n, rule.side_multiple) for n in (width, height)))
+        with mixed_precision(device):
+            outputs = network(torch.from_numpy(padded)[None].to(device))
+        corners, scores = (tensor[0].cpu().numpy() for tensor in network.propose(outputs))
+        labels = names[scores.argmax(axis=1)]
+        found = Detections.of(boxes.clip(corners, width, height), scores.max(axis=1), labels)
+        found = found[found.scores > rule.floor].best_first()[:MAX_CANDIDATES]
+        found = found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
+        truth = Detections.of(picture.boxes, np.ones(len(picture.boxes)), names[picture.labels])
+        return Case(picture.item, 0, truth, truth[:0], found)
+
+
+def split_resized(
+    recipe: AnchorRecipe, sources: list[OpenSource], cache: Path
+) -> tuple[list[Cached], list[Cached]]:
+    """What to train on, and the data's own val split, or if it has none a seeded random one."""
+    sides: tuple[list[Cached], list[Cached]] = [], []
+    has_val = any(opened.val for opened in sources)
+    for number, (_, items, val, indices) in enumerate(sources):
+        for one in cache_resized(items + val, indices, recipe.image_size, cache / str(number)):
+            spared = one.item.split == "val" if has_val else is_held_out(one.item, recipe)
+            sides[spared].append(one)
+    if not all(any(len(one.labels) for one in side) for side in sides):
+        raise InputError(f"{recipe.data}: too few labelled files to spare some for judging")
+    return sides
+
+
+def resized_rule(recipe: AnchorRecipe, network: AnchorDetector) -> Resized:
+    """With the threshold and suppression that the papers' figures were taken at."""
+    multiple = network.side_multiple
+    return Resized(
+        side=recipe.image_size, side_multiple=multiple, floor=0.001, max_iou=0.6, max_coverage=1
+    )
+
+
+def _sample(
+    recipe: AnchorRecipe, pool: list[Cached], order: Ints, rng: np.random.Generator, index: int
+) -> Sample:
+    first = pool[order[index % len(order)]]
+    scene = augmented(rng, first, pool, recipe.image_size, recipe.augmentation)
+    return {"pixels": scene.pixels, "objects": object_rows(scene.boxes, scene.labels, _MAX_OBJECTS)}
