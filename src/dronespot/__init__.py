@@ -5,9 +5,11 @@ from dronespot.core.errors import DronespotError, InputError, ModelError, Output
 from dronespot.core.telemetry import switch_off_telemetry
 from dronespot.pipeline.detector import Detector
 from dronespot.pipeline.result import Result
+from dronespot.tracking.lookout import Bearings
 
 __all__ = [
     "NO_TRACK",
+    "Bearings",
     "Detections",
     "Detector",
     "DronespotError",

@@ -9,7 +9,7 @@ from av.video.reformatter import ColorRange, Colorspace
 from dronespot import InputError
 from dronespot.media.video import VideoReader
 from dronespot.media.video_writer import VideoWriter
-from tests.helpers import decode, write_video
+from tests.helpers import decode, flight, write_video
 
 ORANGE = (225, 90, 30)
 
@@ -51,9 +51,15 @@ def test_times_are_the_files_own_counted_from_its_first_frame(tmp_path):
     assert [frame.time for frame in read(path)] == pytest.approx([0, 0.016, 0.033, 0.2, 0.216])
 
 
-def test_a_raw_stream_is_timed_by_its_frame_rate(tmp_path):
-    path = write_video(tmp_path / "raw.h264", plain())
-    assert [frame.time for frame in read(path)] == pytest.approx([0, 0.04, 0.08])
+@pytest.mark.parametrize("name", ["raw.h264", "a.avi", "a.ts", "a.flv", "a.mov"])
+def test_reordered_frames_are_evenly_timed_with_or_without_timestamps(tmp_path, name):
+    times = [frame.time for frame in read(write_video(tmp_path / name, flight(12)))]
+    assert times == pytest.approx(np.arange(12) * 0.04)
+
+
+def test_a_repeated_timestamp_shifts_no_later_frame(tmp_path):
+    path = write_video(tmp_path / "a.mkv", plain(count=4), [0, 40, 40, 120], "ffv1")
+    assert [frame.time for frame in read(path)] == pytest.approx([0, 0.04, 0.04, 0.12], abs=1e-3)
 
 
 def test_time_goes_on_where_a_recording_restarts_its_clock(tmp_path):

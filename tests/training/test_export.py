@@ -10,6 +10,7 @@ from dronespot.networks.scanner import Scanner
 from dronespot.networks.table import MODELS
 from dronespot.training import export
 from dronespot.training.graphs import Scan
+from dronespot.training.quantise import quantise
 
 SAMPLES = np.random.default_rng(0).integers(0, 256, (4, 64, 64, 3), np.uint8)
 
@@ -52,6 +53,15 @@ def test_scores_that_collapse_in_int8_fail_the_export(monkeypatch):
     monkeypatch.setattr(export, "quantise", collapse)
     with pytest.raises(ModelError, match="INT8 `scan` graph: scores are off by 100%"):
         export.convert(Scan(Scanner(1)), SAMPLES, "scan")
+
+
+def test_one_bright_sample_is_enough_to_keep_bright_pixels_apart():
+    samples = SAMPLES // 4
+    samples[0] = SAMPLES[0]
+    model = quantise(Scan(Scanner(1)).to_onnx(), samples)
+    first = next(node for node in model.graph.node if node.op_type == "QuantizeLinear")
+    [scale] = [tensor for tensor in model.graph.initializer if tensor.name == first.input[1]]
+    assert onnx.numpy_helper.to_array(scale) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("name", shipped_models())

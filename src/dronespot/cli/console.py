@@ -63,10 +63,10 @@ def progress_bar() -> Progress:
 
 
 @contextmanager
-def train_extra() -> Iterator[None]:
-    """Wraps the imports that only `dronespot[train]` can satisfy."""
+def extra(name: str) -> Iterator[None]:
+    """Wraps the imports that only this optional part of the package can satisfy."""
     try:
         yield
     except ModuleNotFoundError as error:
-        advice = "pip install 'dronespot[train]'"
+        advice = f"pip install 'dronespot[{name}]'"
         raise UsageError(f"this command needs {error.name}: {advice}") from error

@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from dronespot.cli import options
-from dronespot.cli.console import progress_bar, say, say_table, train_extra
+from dronespot.cli.console import extra, progress_bar, say, say_table
 from dronespot.core.atomic import write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, shipped_models
@@ -87,7 +87,7 @@ def _model_file(model: str, scratch: Path) -> str | Path:
     """A run's folder is exported, so that what is scored is what would be used."""
     if model in shipped_models() or not Path(model).is_dir():
         return model
-    with train_extra():
+    with extra("train"):
         from dronespot.training.export import export
         from dronespot.training.run_folder import RunFolder
     return export(RunFolder.open(Path(model)), scratch).path

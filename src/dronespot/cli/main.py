@@ -14,10 +14,11 @@ from dronespot.cli.evaluate import evaluate
 from dronespot.cli.export import export
 from dronespot.cli.models import models
 from dronespot.cli.train import train
+from dronespot.cli.watch import watch
 from dronespot.core.errors import DronespotError, UsageError
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for verb in (detect, evaluate, train, export, models):
+for verb in (detect, watch, evaluate, train, export, models):
     app.command()(verb)
 app.add_typer(data, name="data")
 

@@ -28,6 +28,9 @@ class Stop:
         for number, handler in zip(_SIGNALS, self._before, strict=True):
             signal.signal(number, handler)
 
+    def is_asked(self) -> bool:
+        return bool(self._received)
+
     def interrupting(self, items: Iterable[T]) -> Iterator[T]:
         for item in items:
             yield item

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from dronespot.cli import options
-from dronespot.cli.console import messages, progress_bar, train_extra
+from dronespot.cli.console import extra, messages, progress_bar
 from dronespot.cli.export import export
 
 
@@ -34,7 +34,7 @@ def train(
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
 ) -> None:
     """Adapt the shipped model to your data, or train any model from a recipe."""
-    with train_extra():
+    with extra("train"):
         from dronespot.training.hardware import rank
         from dronespot.training.recipe_file import load_recipe, parse_value
         from dronespot.training.records import Listener

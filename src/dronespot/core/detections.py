@@ -1,6 +1,7 @@
 """What was found in one picture or frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,6 +10,8 @@ from dronespot.core.arrays import Boxes, Floats, Ints
 
 NO_TRACK = 0
 """In `Detections.tracks`, marks a box that no confirmed track owns. Ids count from 1."""
+
+Found = TypeVar("Found", bound="Detections")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,9 +37,10 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, index: int | slice | ArrayLike) -> "Detections":
+    def __getitem__(self: Found, index: int | slice | ArrayLike) -> Found:
         rows = np.atleast_1d(np.arange(len(self))[index])  # type: ignore[index]
-        return Detections(self.boxes[rows], self.scores[rows], self.labels[rows], self.tracks[rows])
+        arrays = {name: v[rows] for name, v in vars(self).items() if isinstance(v, np.ndarray)}
+        return replace(self, **arrays)
 
     def __add__(self, other: "Detections") -> "Detections":
         return Detections(
@@ -46,5 +50,5 @@ class Detections:
             np.concatenate([self.tracks, other.tracks]),
         )
 
-    def best_first(self) -> "Detections":
+    def best_first(self: Found) -> Found:
         return self[np.argsort(-self.scores, kind="stable")]

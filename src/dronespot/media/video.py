@@ -27,6 +27,29 @@ class Frame:
     """Seconds since the first frame."""
 
 
+def upright_rgb(frame: av.VideoFrame, reformatter: VideoReformatter) -> Pixels:
+    rgb = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)), np.uint8)
+
+
+class _Timeline:
+    """Times that start at 0 and always rise, whatever the timestamps do."""
+
+    def __init__(self, period: float) -> None:
+        self._period, self._time = period, -period
+        self._origin: float | None = None
+
+    def next(self, stamp: float | None) -> float:
+        if stamp is None:
+            self._time += self._period
+        elif self._origin is None or stamp - self._origin < self._time - 3 * self._period:
+            self._time += self._period  # the first stamp, or a clock that was set back
+            self._origin = stamp - self._time
+        else:  # a repeated or swapped stamp must not shift all later ones
+            self._time = max(stamp - self._origin, self._time + 1e-4)
+        return self._time
+
+
 class VideoReader:
     """Iterates over a file's frames. Damage is raised after every frame that could be read."""
 
@@ -63,21 +86,15 @@ class VideoReader:
     def frames(self, wanted: Container[int] | None = None) -> Iterator[tuple[int, Frame]]:
         """Frames with their numbers. Those not `wanted` are decoded, but not converted."""
         reformatter = VideoReformatter()
-        start, time = None, -1 / float(self.rate)
+        timeline = _Timeline(1 / float(self.rate))
+        in_decode_order = self._container.format.name == "avi"  # which stores no other times
+        tick = self._stream.time_base or 1 / self.rate
         for index, frame in enumerate(self._decode()):
-            if start is None:
-                start = frame.time
-            stamped = None if frame.time is None or start is None else frame.time - start
-            if stamped is None or stamped <= time:  # no clock, or one that was set back
-                time += 1 / float(self.rate)
-                start = None if frame.time is None else frame.time - time
-            else:
-                time = stamped
+            ticks = frame.dts if in_decode_order else frame.pts
+            time = timeline.next(None if ticks is None else float(ticks * tick))
             if wanted is not None and index not in wanted:
                 continue
-            rgb = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-            upright = np.rot90(rgb, round(frame.rotation / 90))
-            yield index, Frame(np.ascontiguousarray(upright, np.uint8), time)
+            yield index, Frame(upright_rgb(frame, reformatter), time)
 
     def count(self) -> int:
         """The number of frames, from the packets alone. It uses up the reader."""

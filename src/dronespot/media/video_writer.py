@@ -12,20 +12,20 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import OutputError, cause
 
+FRAGMENTED = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
+"""MP4 in one-second fragments, which plays even if the file is never closed."""
+
 _TICK = Fraction(1, 90_000)
 _BT709 = 1  # FFmpeg's code for these primaries, this transfer curve and this matrix
 
 
 class VideoWriter:
-    """The file is written in one-second fragments, so it plays even if it is never closed."""
-
     def __init__(self, path: str | os.PathLike[str], rate: Fraction) -> None:
         self._path = path
         self._reformatter = VideoReformatter()
         self._last_tick = -1
-        flags = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
         with self._reporting():
-            self._container = av.open(f"file:{os.fspath(path)}", "w", "mp4", options=flags)
+            self._container = av.open(f"file:{os.fspath(path)}", "w", "mp4", options=FRAGMENTED)
             self._stream = self._container.add_stream(
                 "libx264", rate, {"preset": "superfast", "crf": "21", "bf": "0"}
             )

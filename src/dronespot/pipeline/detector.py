@@ -17,6 +17,7 @@ from dronespot.media.video import VideoReader
 from dronespot.pipeline.frame_tracker import FrameTracker, PreparedFrame
 from dronespot.pipeline.prefetch import prefetch
 from dronespot.pipeline.result import Result
+from dronespot.tracking.lookout import Lookout
 
 
 class Detector:
@@ -58,9 +59,13 @@ class Detector:
         found = self._model.distinct(self._model.verify(frame, self._model.scan(frame)))
         return found[found.scores >= self.threshold]
 
-    def tracker(self) -> FrameTracker:
-        """A tracker for frames from your own code. Use one for each camera."""
-        return FrameTracker(self._model, self.threshold, self._full_scan)
+    def tracker(self, field_of_view: float | None = None) -> FrameTracker:
+        """A tracker for frames from your own code. Use one for each camera.
+
+        Given the camera's horizontal field of view in degrees, its results are `Bearings`.
+        """
+        lookout = None if field_of_view is None else Lookout(field_of_view)
+        return FrameTracker(self._model, self.threshold, self._full_scan, lookout)
 
     def track(self, path: str | os.PathLike[str]) -> Generator[Result, None, None]:
         """A result for every frame of a video. A damaged file raises after its last good frame."""

@@ -11,6 +11,7 @@ from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
 from dronespot.pipeline.shortlist import CONSIDERED, Shortlist
 from dronespot.tracking.camera_motion import Landmarks, camera_motion
+from dronespot.tracking.lookout import Lookout
 from dronespot.tracking.tracker import Tracker
 
 _TRACK_FLOOR = 0.03  # a verified score under this neither starts nor feeds a track
@@ -32,9 +33,12 @@ class PreparedFrame:
 class FrameTracker:
     """Made by `Detector.tracker()`. It keeps no reference to the frames that it is given."""
 
-    def __init__(self, model: Model, threshold: float, full_scan: bool) -> None:
+    def __init__(
+        self, model: Model, threshold: float, full_scan: bool, lookout: Lookout | None
+    ) -> None:
         self._model, self._threshold, self._full_scan = model, threshold, full_scan
         self._tracker = Tracker(model.card.threshold)
+        self._lookout = lookout
         self._shortlist = Shortlist()
         self._landmarks: Landmarks | None = None
 
@@ -56,6 +60,8 @@ class FrameTracker:
             self._shortlist.note(candidates, verified.scores, time)
 
         found = self._tracker.match(self._model.distinct(verified[verified.scores > _TRACK_FLOOR]))
+        if self._lookout:
+            found = self._lookout.update(found, time, frame.pyramid.size, camera)
         return found[found.scores >= self._threshold].best_first()
 
     def _overlooked(self, candidates: Detections, frame: Pyramid) -> Detections:

@@ -8,11 +8,18 @@ import nncf
 import numpy as np
 import onnx
 from nncf.quantization.advanced_parameters import AdvancedQuantizationParameters, OverflowFix
+from nncf.quantization.range_estimator import RangeEstimatorParametersSet
 
 from dronespot.core.arrays import Floats, Pixels
 from dronespot.core.errors import ModelError
 
 _WEIGHTED = ("Conv", "Gemm", "MatMul")
+_CHOICES = AdvancedQuantizationParameters(
+    # Weights of 7 bits, since processors without VNNI saturate on sums of 8-bit products.
+    overflow_fix=OverflowFix.ENABLE,
+    # The default, the mean of each sample's extremes, clips bright skies and the rare drone.
+    activations_range_estimator_params=RangeEstimatorParametersSet.MINMAX,
+)
 
 
 def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
@@ -26,8 +33,7 @@ def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(batches),
             ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
-            # Weights of 7 bits, since processors without VNNI saturate on sums of 8-bit products.
-            advanced_parameters=AdvancedQuantizationParameters(overflow_fix=OverflowFix.ENABLE),
+            advanced_parameters=_CHOICES,
         )
     return quantised
 

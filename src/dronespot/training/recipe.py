@@ -6,17 +6,14 @@ import msgspec
 
 from dronespot.core.card import Count, Credit, Names, Share
 from dronespot.core.errors import UsageError
+from dronespot.core.settings import Settings
 from dronespot.networks.table import MODELS, Design
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
 
 
-class _Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
-
-
-class Source(_Settings, frozen=True, kw_only=True):
+class Source(Settings, frozen=True, kw_only=True):
     """A dataset under the data folder. Its `val` and `test` splits are never trained on."""
 
     path: str = "."
@@ -35,7 +32,7 @@ class Source(_Settings, frozen=True, kw_only=True):
     """The most to hold in memory, at 4 MB each. A larger source is thinned evenly."""
 
 
-class Schedule(_Settings, frozen=True, kw_only=True):
+class Schedule(Settings, frozen=True, kw_only=True):
     """How long and how fast one network learns. Each round ends with a checkpoint."""
 
     rounds: Whole
@@ -59,7 +56,7 @@ class Schedule(_Settings, frozen=True, kw_only=True):
         return self.rounds * self.steps_per_round
 
 
-class _Recipe(_Settings, frozen=True, kw_only=True, tag_field="kind"):
+class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     name: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*$")]
     classes: Names = ("drone",)
     """What the model finds. Labelled look-alikes, such as birds, teach it what to leave out."""
@@ -75,7 +72,7 @@ class _Recipe(_Settings, frozen=True, kw_only=True, tag_field="kind"):
     drawn_drones: Count = 3000
     mined_pictures: Count = 700
     """Pictures searched for false alarms before each round."""
-    rename: dict[str, str] = {}
+    rename: dict[str, str] = msgspec.field(default_factory=dict)
     sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source(),)
     credits: tuple[Credit, ...] = ()
 
@@ -91,7 +88,7 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     verifier: Schedule
 
 
-class Augmentation(_Settings, frozen=True, kw_only=True):
+class Augmentation(Settings, frozen=True, kw_only=True):
     """Each is a probability, but for the ranges `scale`, `shift` and `hsv`."""
 
     mosaic: Share = 1.0
@@ -105,7 +102,7 @@ class Augmentation(_Settings, frozen=True, kw_only=True):
     binarise: Share = 0.0
 
 
-class Gains(_Settings, frozen=True, kw_only=True):
+class Gains(Settings, frozen=True, kw_only=True):
     box: Amount = 0.05
     objectness: Amount = 1.0
     classes: Amount = 0.5

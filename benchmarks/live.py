@@ -1,0 +1,151 @@
+"""`dronespot watch` on RTSP cameras and an MQTT broker, all on loopback. Linux only.
+
+    python -m benchmarks.live latency | cameras | outages
+
+The servers and the cameras run on the same cores. Their films are drawn, and encoded beforehand.
+"""
+
+import argparse
+import json
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+
+from dronespot.core.arrays import Pixels
+from dronespot.synthetic.sample import draw_landscape
+from dronespot.synthetic.sprites import paste
+from tests.helpers import drone
+from tests.live.servers import (
+    PASSWORD,
+    Publisher,
+    Subscriber,
+    Watcher,
+    encoded,
+    mediamtx,
+    mosquitto,
+    until,
+)
+
+
+def frames(width: int, height: int, rate: int, visited: bool) -> Iterator[Pixels]:
+    """Two seconds that can be looped, with sensor noise."""
+    rng = np.random.default_rng(0)
+    landscape = draw_landscape(rng, width, height).astype(np.int16)
+    for index in range(2 * rate):
+        frame = (landscape + rng.integers(-3, 4, (height, width, 1))).clip(0, 255).astype(np.uint8)
+        if visited:
+            x = width / 2 + 40 * np.sin(np.pi * index / rate)
+            paste(frame, drone(40), np.array([x, height / 4]), light=0.3)
+        yield frame
+
+
+class Rig:
+    def __init__(
+        self, stack: ExitStack, cameras: int, width: int, height: int, rate: int, model: str
+    ) -> None:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.empty, self.visited = (
+            encoded(frames(width, height, rate, v), rate, folder) for v in (False, True)
+        )
+        self.server, self.broker = mediamtx(folder), mosquitto(folder)
+        for process in (self.server, self.broker):
+            process.start()
+            stack.callback(process.kill)
+        self.listener = stack.enter_context(closing(Subscriber(self.broker.port)))
+        self.cameras = [
+            stack.enter_context(closing(Publisher(self.server.port, self.empty, rate, f"cam{n}")))
+            for n in range(cameras)
+        ]
+        urls = [
+            f"rtsp://admin:{PASSWORD}@127.0.0.1:{self.server.port}/cam{n}" for n in range(cameras)
+        ]
+        config = f'mqtt = {{host = "127.0.0.1", port = {self.broker.port}}}\n'
+        config += "events = {gap = 2, cool_down = 0}"
+        watcher = Watcher(folder / "watcher", *urls, "--model", model, config=config)
+        self.watcher = stack.enter_context(closing(watcher))
+        self.wait_until_online()
+
+    def health(self) -> list[dict]:
+        return self.watcher.get("/api/health")["cameras"]
+
+    def wait_until_online(self) -> None:
+        until(lambda: all(camera["online"] for camera in self.health()))
+        time.sleep(5)
+
+    def alerts(self) -> set[str]:
+        messages = map(json.loads, self.listener.payloads("/events"))
+        return {message["event"]["id"] for message in messages if message["type"] == "new"}
+
+    def show_a_drone(self, seconds: float) -> None:
+        self.cameras[0].began.clear()
+        self.cameras[0].film = self.visited
+        time.sleep(seconds)
+        self.cameras[0].film = self.empty
+        time.sleep(5)
+
+    def megabytes(self) -> float:
+        status = Path(f"/proc/{self.watcher.process.pid}/status").read_text()
+        return int(status.split("VmRSS:")[1].split()[0]) / 1000
+
+
+def latency(stack: ExitStack, model: str) -> None:
+    rig, waits, delays = Rig(stack, 1, 1920, 1080, 30, model), [], []
+    for _ in range(5):
+        before = rig.alerts()
+        rig.cameras[0].began.clear()
+        rig.cameras[0].film = rig.visited
+        until(lambda known=before: rig.alerts() - known)
+        waits.append(time.time() - rig.cameras[0].began[rig.visited])
+        delays.append(rig.health()[0]["delay"])
+        rig.show_a_drone(0)
+    print(f"One 1080p camera at 30 frames a second: {rig.health()[0]['fps']} processed")
+    print(f"From a frame's arrival to its result: at most {1000 * max(delays):.0f} ms")
+    typical, worst = statistics.median(waits), max(waits)
+    print(f"From a drone's first frame to its MQTT alert: {typical:.2f} s, at most {worst:.2f}")
+
+
+def cameras(stack: ExitStack, model: str) -> None:
+    rig = Rig(stack, 4, 1280, 720, 10, model)
+    before = [camera["dropped"] for camera in rig.health()]
+    rig.show_a_drone(15)
+    for camera, dropped in zip(rig.health(), before, strict=True):
+        lost = camera["dropped"] - dropped
+        print(f"{camera['name']}: {camera['fps']} frames a second, {lost} dropped in 20 s")
+    print(f"{rig.megabytes():.0f} MB")
+
+
+def outages(stack: ExitStack, model: str) -> None:
+    """Ten rounds of three minutes, each with a visit before the broker is killed and one after."""
+    rig, start = Rig(stack, 1, 640, 360, 5, model), time.monotonic()
+    for round_ in range(1, 11):
+        rig.show_a_drone(8)
+        rig.broker.kill()
+        rig.show_a_drone(8)
+        rig.server.kill()
+        time.sleep(20)
+        rig.broker.start()
+        rig.server.start()
+        rig.wait_until_online()
+        time.sleep(max(0, start + 180 * round_ - time.monotonic()))
+        stored = {event["id"] for event in rig.watcher.get("/api/events")}
+        counts = f"{2 * round_} visits, {len(stored)} events, {len(stored & rig.alerts())} alerts"
+        print(f"{3 * round_} minutes: {counts}, {rig.megabytes():.0f} MB", flush=True)
+
+
+def main() -> None:
+    experiments = {f.__name__: f for f in (latency, cameras, outages)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("experiment", choices=experiments)
+    parser.add_argument("--model", default="default")
+    arguments = parser.parse_args()
+    with ExitStack() as stack:
+        experiments[arguments.experiment](stack, arguments.model)
+
+
+if __name__ == "__main__":
+    main()

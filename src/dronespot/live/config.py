@@ -1,0 +1,111 @@
+"""What `dronespot watch` can be told."""
+
+import ipaddress
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from dronespot.core.card import Share
+from dronespot.core.errors import UsageError
+from dronespot.core.model_file import DEFAULT_MODEL
+from dronespot.core.settings import Settings, load_settings
+
+Seconds = Annotated[float, Meta(ge=0, le=1e6)]
+Port = Annotated[int, Meta(ge=0, le=65535)]
+
+
+class CameraConfig(Settings, frozen=True, kw_only=True):
+    url: str
+    """`rtsp://`, `http://` for MJPEG, a device such as `/dev/video0`, or a video file."""
+    name: Annotated[str, Meta(max_length=100)] = ""
+    transport: Literal["tcp", "udp"] = "tcp"
+    ignore: tuple[tuple[Share, Share, Share, Share], ...] = ()
+    """Zones as x1, y1, x2, y2, in shares of the picture."""
+    field_of_view: Annotated[float, Meta(gt=0, lt=180)] | None = None
+    """Horizontal, in degrees. With it come bearings and collision warnings."""
+    loop: bool = False
+    """Whether a file starts again at its end."""
+
+    @property
+    def slug(self) -> str:
+        """The name as it can stand in a topic or an address."""
+        return re.sub(
+            r"[^a-z0-9-]", lambda c: f"_{ord(c[0]):x}_", self.name.lower().replace(" ", "-")
+        )
+
+
+class EventConfig(Settings, frozen=True, kw_only=True):
+    gap: Seconds = 10
+    """A visit ends when no drone was tracked for this long."""
+    cool_down: Seconds = 30
+    """An event that starts this soon after a camera's last alert is stored, but not announced."""
+    clip_before: Annotated[float, Meta(ge=0, le=60)] = 4
+    clip_length: Seconds = 60
+    keep_days: Annotated[float, Meta(gt=0)] = 30
+    keep_gigabytes: Annotated[float, Meta(gt=0)] = 5
+
+
+class MqttConfig(Settings, frozen=True, kw_only=True):
+    host: Annotated[str, Meta(min_length=1)]
+    port: Port = 0
+    """By default 1883, or 8883 with TLS."""
+    username: str = ""
+    password: str = ""
+    tls: bool = False
+    ca_file: str = ""
+    """For a broker whose certificate the system does not trust. It implies `tls`."""
+    topic: Annotated[str, Meta(pattern=r"^[^+#\x00]*$")] = ""
+    """By default `dronespot/` and an id that is kept in the data folder."""
+    home_assistant: bool = True
+
+
+class Config(Settings, frozen=True, kw_only=True):
+    cameras: tuple[CameraConfig, ...] = ()
+    data_dir: str = "dronespot-data"
+    model: str = DEFAULT_MODEL
+    device: str = "cpu"
+    threshold: Share | None = None
+    host: str = "127.0.0.1"
+    port: Port = 8470
+    password: str = ""
+    webhook: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    mqtt: MqttConfig | None = None
+    events: EventConfig = EventConfig()
+
+
+def load_config(file: Path | None, urls: Sequence[str] = (), **overrides: Any) -> Config:
+    """The file's settings, with more cameras, and with the overrides that are not None."""
+    config: Config = load_settings(file, Config) if file else Config()
+    cameras = (*config.cameras, *(CameraConfig(url=url) for url in urls))
+    # A name made from an address could carry its password.
+    named = tuple(replace(c, name=c.name or f"camera{n}") for n, c in enumerate(cameras, 1))
+    config = replace(config, cameras=named, **{k: v for k, v in overrides.items() if v is not None})
+    if not named:
+        raise UsageError("name a camera's address, or a --config file with cameras")
+    if len({camera.slug for camera in named}) < len(named):
+        raise UsageError("two cameras have the same name")
+    if not config.password and not is_loopback(config.host):
+        raise UsageError(f"others can reach {config.host}, so the configuration needs a password")
+    return config
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def masked(url: str) -> str:
+    """Only the scheme and host: cameras and webhooks keep secrets in paths and queries too."""
+    scheme, separator, rest = url.partition("://")
+    if not separator:
+        return "***" if "@" in url else url
+    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
+    if "@" in rest[len(authority) :]:  # no telling where a password ends and the host begins
+        return f"{scheme}://***"
+    return f"{scheme}://{authority.rpartition('@')[2]}"
