@@ -33,10 +33,10 @@ def data(tmp_path_factory):
 
 
 def test_a_papers_model_is_killed_resumed_exported_and_finds_drones(data, tmp_path):
-    longer = settings(schedule__rounds=12, schedule__steps_per_round=20, augmentation__mosaic=0)
+    longer = settings(schedule__rounds=10, schedule__steps_per_round=20, augmentation__mosaic=0)
     call = ["train", *SMALL_PAPER, *longer, "--data", data, "--out", tmp_path]
     with subprocess.Popen([*COMMAND, *call], stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr.readline().startswith("detector, round 1 of 12: loss")
+        assert process.stderr.readline().startswith("detector, round 1 of 10: loss")
         process.kill()
     killed = (tmp_path / "detector.safetensors").read_bytes()
 
@@ -45,14 +45,16 @@ def test_a_papers_model_is_killed_resumed_exported_and_finds_drones(data, tmp_pa
     assert (tmp_path / "detector.safetensors").read_bytes() == killed
     done = run(*call, "--resume")
 
-    assert (done.returncode, done.stdout) == (0, f"{tmp_path / 'yolov5s-ngn.dronespot'}\n")
+    assert (done.returncode, done.stdout) == (0, f"{tmp_path / 'yolov5s-ngn.dronespot'}\n"), (
+        done.stderr
+    )
     assert "round 1 of" not in done.stderr
     left = {path.name.removeprefix("detector-") for path in tmp_path.iterdir()}
     assert {"recipe.toml", "history.csv", "curves.svg", "batch.jpg"} <= left
     history = Checkpoint.load(tmp_path / "detector.safetensors").history
     best = max(history, key=lambda past: past.figures["fitness"]).figures["map50"]
     scored = run("evaluate", data, "--model", done.stdout.strip(), "--precision", "float", "--json")
-    assert (len(history), best > 0.5) == (12, True)
+    assert (len(history), best > 0.5) == (10, True)
     assert json.loads(scored.stdout)["map50"] == pytest.approx(best, abs=0.1)
 
 

@@ -125,7 +125,9 @@ class Camera:
             else:
                 self._decode(stream, packet, taken)
 
-    def _decode(self, stream: av.VideoStream, packet: av.Packet, taken: float) -> None:
+    def _decode(
+        self, stream: av.VideoStream, packet: "av.Packet[av.VideoStream]", taken: float
+    ) -> None:
         arrived = time.monotonic()
         with suppress(av.InvalidDataError):  # a damaged packet; the next may be whole
             for frame in stream.decode(packet):

@@ -25,7 +25,7 @@ class PictureHealth:
 
     def update(self, frame: Pyramid, time: float) -> None:
         small = frame.level(1 if min(frame.size) >= 4 * _GRID else 0)
-        checksum, thumbnail = zlib.crc32(np.ascontiguousarray(small)), _block_means(small)
+        checksum, thumbnail = zlib.crc32(small.tobytes()), _block_means(small)
         if self._thumbnail is not None and np.abs(thumbnail - self._thumbnail).mean() > _CUT:
             self._cut = time
         self._changed = time if checksum != self._checksum else min(self._changed, time)

@@ -40,7 +40,7 @@ class Recorder:
         self._clip: av.container.OutputContainer | None = None
         self._start = 0.0
 
-    def add(self, packet: av.Packet, time: float, stream: av.VideoStream) -> None:
+    def add(self, packet: "av.Packet[av.VideoStream]", time: float, stream: av.VideoStream) -> None:
         if stream.codec_context.name == "rawvideo":
             return  # which would need encoding
         late = (packet.pts - packet.dts) * packet.time_base if packet.pts and packet.dts else 0

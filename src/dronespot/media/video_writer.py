@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
@@ -21,7 +22,8 @@ _BT709 = 1  # FFmpeg's code for these primaries, this transfer curve and this ma
 
 class VideoWriter:
     def __init__(self, path: str | os.PathLike[str], rate: Fraction) -> None:
-        self._path = path
+        self._path = Path(path)
+        self._whole_bytes = 0
         self._reformatter = VideoReformatter()
         self._last_tick = -1
         with self._reporting():
@@ -55,6 +57,7 @@ class VideoWriter:
         frame.time_base = _TICK
         with self._reporting():
             self._container.mux(self._stream.encode(frame))
+            self._whole_bytes = self._path.stat().st_size if self._path.exists() else 0
 
     def close(self) -> None:
         with self._reporting(), self._container:
@@ -66,4 +69,6 @@ class VideoWriter:
         try:
             yield
         except (av.FFmpegError, OSError) as error:
+            with suppress(OSError):  # take back the fragment that a full disk cut short
+                os.truncate(self._path, self._whole_bytes)
             raise OutputError(f"{self._path}: {cause(error)}") from error

@@ -14,7 +14,7 @@ from dronespot.tracking.camera_motion import Landmarks, camera_motion
 from dronespot.tracking.lookout import Lookout
 from dronespot.tracking.tracker import Tracker
 
-_TRACK_FLOOR = 0.03  # a verified score under this neither starts nor feeds a track
+_TRACK_FLOOR = 0.1  # a verified score under this neither starts nor feeds a track
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ CONSIDERED = 48
 """Weak candidates a frame that compete for a place."""
 
 _BUDGET = 8  # crops a frame, beyond which only strong candidates are verified
-_REJECTED = 0.12  # a verified score under this marks a place as clutter
+_REJECTED = 0.2  # a verified score under this marks a place as clutter
 _RESPITE = 0.5  # seconds until such a place has its full priority again
 _SAME_PLACE = 0.5  # IoU
 

@@ -10,8 +10,8 @@ from dronespot.core.detections import NO_TRACK
 from dronespot.tracking.camera_motion import Motion
 from dronespot.tracking.kalman import Kalman
 
-_MEMORY = 1.5  # seconds over which scores are pooled
-_PRESENT = 0.2  # the share of the latest score in the reported one
+_MEMORY = 3.0  # seconds over which scores are pooled
+_PRESENT = 0.1  # the share of the latest score in the reported one
 _PATIENCE = 2.0  # seconds for which a lost track waits
 _MAX_MISSES, _MAX_TENTATIVE_MISSES = 120, 3
 

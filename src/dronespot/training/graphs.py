@@ -7,6 +7,7 @@ from typing import Any
 import onnx
 import torch
 from torch import Tensor, nn
+from torch.export import Dim
 
 from dronespot.media.resample import round_up
 from dronespot.networks import verifier
@@ -28,9 +29,13 @@ class Scan(nn.Module):
         return boxes.flatten(0, 1), scores.flatten(0, 1)
 
     def to_onnx(self) -> onnx.ModelProto:
+        multiple = self.scanner.side_multiple
         # An example whose maps all have odd sides keeps the exporter from assuming even ones.
-        sides = (round_up(length, self.scanner.side_multiple) for length in (340, 470))
-        return _export(self, (1, *sides, 3), free_axes=(1, 2))
+        shape = 1, round_up(340, multiple), round_up(470, multiple), 3
+        if multiple == 1:
+            return _export(self, shape, {1: Dim.DYNAMIC, 2: Dim.DYNAMIC})
+        rows, columns = (multiple * Dim(name, min=2, max=4096) for name in ("rows", "columns"))
+        return _export(self, shape, {1: rows, 2: columns})
 
 
 class Verify(nn.Module):
@@ -45,12 +50,10 @@ class Verify(nn.Module):
         return boxes, logits.sigmoid()
 
     def to_onnx(self) -> onnx.ModelProto:
-        return _export(self, (2, verifier.SIZE, verifier.SIZE, 3), free_axes=(0,))
+        return _export(self, (2, verifier.SIZE, verifier.SIZE, 3), {0: Dim.DYNAMIC})
 
 
-def _export(
-    graph: nn.Module, shape: tuple[int, ...], free_axes: tuple[int, ...]
-) -> onnx.ModelProto:
+def _export(graph: nn.Module, shape: tuple[int, ...], free_axes: dict[int, Any]) -> onnx.ModelProto:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", FutureWarning)  # about the exporter's own insides
@@ -59,7 +62,7 @@ def _export(
             (torch.zeros(shape, dtype=torch.uint8),),
             input_names=["pixels"],
             output_names=["boxes", "scores"],
-            dynamic_shapes=[dict.fromkeys(free_axes, torch.export.Dim.DYNAMIC)],
+            dynamic_shapes=[free_axes],
             opset_version=_OPSET,
             verbose=False,
         )

@@ -35,7 +35,20 @@ def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
             ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
             advanced_parameters=_CHOICES,
         )
+    _make_unsigned(quantised.graph)
     return quantised
+
+
+def _make_unsigned(graph: onnx.GraphProto) -> None:
+    """Shift signed activations by 128: OpenVINO gets them wrong around a concatenation."""
+    computed = {name for node in graph.node for name in node.output}
+    quantisers = [n for n in graph.node if n.op_type == "QuantizeLinear" and n.input[0] in computed]
+    zero_points = {node.input[2] for node in quantisers}
+    for tensor in graph.initializer:
+        if tensor.name in zero_points and tensor.data_type == onnx.TensorProto.INT8:
+            shifted = onnx.numpy_helper.to_array(tensor).astype(int) + 128
+            tensor.CopyFrom(onnx.numpy_helper.from_array(shifted.astype(np.uint8), tensor.name))
+    del graph.value_info[:]  # which may still state the old type
 
 
 def _tail(graph: onnx.GraphProto) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from dronespot.core import boxes
 from dronespot.core.card import FullSize
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.scanner import Scanner
+from dronespot.synthetic.sprites import Sprite
 from dronespot.training.composed.camera import rephotograph
 from dronespot.training.composed.corpus import Corpus, Spot
 from dronespot.training.composed.mining import false_alarms
@@ -60,17 +62,28 @@ def _scene(corpus: Corpus, alarms: Urn[tuple[Spot, float]], rng: np.random.Gener
         point = random_point(rng, picture, SIDE / 2 / scale)
         scene = view(rng, picture, point, np.full(2, SIDE / 2), scale, SIDE)
         pasted = int(rng.integers(1, 4))
+        if rng.random() < 0.15:
+            _add_formation(rng, scene, *corpus.sprites.draw(rng))
 
     for _ in range(pasted):
         sprite, label = corpus.sprites.draw(rng)
         size = log_uniform(rng, 10, 64) if rng.random() < 0.85 else rng.uniform(64, 170)
         size = min(size, sprite.size * rng.uniform(0.7, 1.0))
         at = rng.uniform(size / 4, SIDE - size / 4, 2)
-        if not boxes.intersections(
-            boxes.from_centres(at, np.full(2, size))[None], scene.boxes
-        ).any():
+        if scene.is_free(at, size):
             add_sprite(rng, scene, sprite, label, size, at)
     return replace(scene, pixels=rephotograph(rng, scene.pixels))
+
+
+def _add_formation(rng: np.random.Generator, scene: Scene, sprite: Sprite, label: int) -> None:
+    """Without these a network learns that whatever repeats is a row of windows."""
+    size = min(log_uniform(rng, 12, 44), sprite.size)
+    spacing, disorder = rng.uniform(max(1.5 * size, 45), 100), rng.choice([0, 0.15])
+    columns, rows = (np.arange(rng.uniform(0, spacing), SIDE, spacing) for _ in range(2))
+    for place in product(columns, rows):
+        at = rng.normal(place, disorder * spacing)
+        if scene.is_free(at, size):
+            add_sprite(rng, scene, sprite, label, size, at)
 
 
 def _around_object(rng: np.random.Generator, spot: Spot) -> Scene:

@@ -20,6 +20,10 @@ class Scene:
     """Not clipped: some lie partly or wholly outside the view."""
     labels: Ints
 
+    def is_free(self, at: Floats, size: float) -> bool:
+        square = boxes.from_centres(at, np.full(2, size))
+        return not boxes.intersections(square[None], self.boxes).any()
+
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
     return math.exp(rng.uniform(math.log(low), math.log(high)))

@@ -33,7 +33,7 @@ from dronespot.training.task import (
     object_rows,
 )
 
-RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.6)
+RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.7)
 
 _MIN_IOU = 0.2  # with the square that the crop proposes, for an object to be the crop's subject
 
@@ -174,7 +174,7 @@ def _pasted(rng: np.random.Generator, corpus: Corpus, alarms: Alarms) -> tuple[S
         picture = corpus.scenery.draw(rng)
         point = random_point(rng, picture, side / 2 / scale)
     scene = view(rng, picture, point, at, scale, side)
-    if not boxes.intersections(boxes.from_centres(at, np.full(2, size))[None], scene.boxes).any():
+    if scene.is_free(at, size):
         add_sprite(rng, scene, sprite, label, size * shrink, at)
     return scene, _proposed_size(side, shrink)
 
