@@ -29,7 +29,7 @@ def scan_rule(network: Scanner | AnchorDetector) -> FullSize:
     """How to run a network that was trained on these crops."""
     multiple = network.side_multiple
     return FullSize(
-        largest=SIDE, side_multiple=multiple, floor=0.04, max_iou=0.45, max_coverage=0.8
+        largest=SIDE, side_multiple=multiple, floor=0.08, max_iou=0.45, max_coverage=0.8
     )
 
 

@@ -33,7 +33,7 @@ from dronespot.training.task import (
     object_rows,
 )
 
-RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.7)
+RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.6)
 
 _MIN_IOU = 0.2  # with the square that the crop proposes, for an object to be the crop's subject
 
