@@ -80,6 +80,17 @@ def test_the_sample_clips_two_drones_keep_their_ids(detector):
     assert seen == [{1}, {2}]
 
 
+@pytest.mark.parametrize("speed", [3, 20])
+def test_large_video_is_tracked_in_the_frames_between_scans_too(detector, speed):
+    tracker = detector.tracker()
+    for index in range(12):
+        pixels, truth = sky(1920, 1080, [(200 + speed * index, 300, 40)])
+        found = tracker.update(pixels, index / 30)
+        if index >= 4:
+            assert_one_box_each(found, truth)
+            assert found.tracks.tolist() == [1]
+
+
 def test_a_camera_may_reuse_its_buffer(detector):
     buffer, tracker, ids = np.empty((240, 320, 3), np.uint8), detector.tracker(), []
     for index, pixels in enumerate(flight(5)):

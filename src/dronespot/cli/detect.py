@@ -49,7 +49,7 @@ def detect(
     device: options.Device = "cpu",
     precision: options.Precision = None,
     full_scan: Annotated[
-        bool, Option("--full-scan", help="On video, verify every candidate in every frame.")
+        bool, Option("--full-scan", help="Scan every frame of large video too.")
     ] = False,
 ) -> None:
     """Find drones in pictures, and track them in video."""

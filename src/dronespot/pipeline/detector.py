@@ -29,7 +29,8 @@ class Detector:
             It changes nothing else: tracks and scores are the same at any threshold.
         device: `cpu`, or `cuda` with the extra of that name.
         precision: `int8` or `float`; by default whichever suits the device.
-        full_scan: On video, verify every candidate in every frame, as for a still.
+        full_scan: Scan every frame of a video. By default, frames of over a megapixel are
+            scanned every 0.06 s, and between scans only the tracks are followed.
     """
 
     def __init__(

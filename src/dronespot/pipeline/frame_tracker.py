@@ -1,20 +1,24 @@
 """One video's or camera's frames to tracked detections."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.detections import Detections
-from dronespot.inference.model import MAX_CANDIDATES, Model
+from dronespot.core.detections import NO_TRACK, Detections
+from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
 from dronespot.pipeline.shortlist import CONSIDERED, Shortlist
-from dronespot.tracking.camera_motion import Landmarks, camera_motion
+from dronespot.tracking.camera_motion import Landmarks, Motion, camera_motion
 from dronespot.tracking.lookout import Lookout
 from dronespot.tracking.tracker import Tracker
 
 _TRACK_FLOOR = 0.1  # a verified score under this neither starts nor feeds a track
+_LARGE_FRAME = 1_000_000  # pixels
+_SCAN_INTERVAL = 0.06  # seconds between scans of large frames; two frames at 30 a second
+_WORTH_FOLLOWING = 0.35
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,7 @@ class FrameTracker:
         self._lookout = lookout
         self._shortlist = Shortlist()
         self._landmarks: Landmarks | None = None
+        self._scanned = -math.inf
 
     def update(self, frame: Picture | PreparedFrame, time: float) -> Detections:
         """The drones in the next frame, best first. `time` is in seconds, on any steady clock."""
@@ -49,24 +54,45 @@ class FrameTracker:
         self._tracker.advance(time, camera)
         self._landmarks = frame.landmarks
 
-        limit = MAX_CANDIDATES if self._full_scan else CONSIDERED
-        candidates = self._model.scan(frame.pyramid, limit)
-        if self._model.card.verify:
-            if not self._full_scan:
-                candidates = self._shortlist.choose(candidates, time, camera)
-            candidates += self._overlooked(candidates, frame.pyramid)
-        verified = self._model.verify(frame.pyramid, candidates)
-        if not self._full_scan:
-            self._shortlist.note(candidates, verified.scores, time)
+        if self._may_skip_scan(frame.pyramid, time):
+            verified = self._follow(frame.pyramid)
+        else:
+            verified, self._scanned = self._search(frame.pyramid, time, camera), time
 
         found = self._tracker.match(self._model.distinct(verified[verified.scores > _TRACK_FLOOR]))
         if self._lookout:
             found = self._lookout.update(found, time, frame.pyramid.size, camera)
         return found[found.scores >= self._threshold].best_first()
 
-    def _overlooked(self, candidates: Detections, frame: Pyramid) -> Detections:
-        """Where a track expects its drone and the scan offers nothing."""
-        expected = boxes.clip(self._tracker.expected(), *frame.size)
-        expected = expected[boxes.sizes(expected).min(axis=1) >= 2]
-        expected = expected[(boxes.iou(expected, candidates.boxes) < 0.2).all(axis=1)]
-        return Detections.of(expected, np.full(len(expected), self._model.card.scan.floor))
+    def _may_skip_scan(self, frame: Pyramid, time: float) -> bool:
+        large = frame.width * frame.height > _LARGE_FRAME
+        fresh = 0 < time - self._scanned < _SCAN_INTERVAL
+        return large and fresh and not self._full_scan and self._model.card.verify is not None
+
+    def _search(self, frame: Pyramid, time: float, camera: Motion) -> Detections:
+        """The scan's shortlist, and the places where a confirmed track expects its drone."""
+        candidates = self._model.scan(frame, CONSIDERED)
+        if self._model.card.verify is None:
+            return candidates
+        candidates = self._shortlist.choose(candidates, time, camera)
+        expected = self._expected(frame)
+        unmet = (boxes.iou(expected.boxes, candidates.boxes) < 0.2).all(axis=1)
+        overlooked = expected[unmet & (expected.tracks != NO_TRACK)]
+        floor = np.full(len(overlooked), self._model.card.scan.floor)
+        candidates += replace(overlooked, scores=floor)
+        verified = self._model.verify(frame, candidates)
+        self._shortlist.note(candidates, verified.scores, time)
+        return verified
+
+    def _follow(self, frame: Pyramid) -> Detections:
+        """Only the promising tracks. Without a scan's word, a score can fall but not rise."""
+        expected = self._expected(frame)
+        expected = expected[expected.scores > _WORTH_FOLLOWING]
+        verified = self._model.verify(frame, replace(expected, scores=np.ones(len(expected))))
+        verified = replace(verified, scores=np.minimum(verified.scores, expected.scores))
+        return verified[verified.scores > _WORTH_FOLLOWING]
+
+    def _expected(self, frame: Pyramid) -> Detections:
+        expected = self._tracker.expected()
+        expected = replace(expected, boxes=boxes.clip(expected.boxes, *frame.size))
+        return expected[boxes.sizes(expected.boxes).min(axis=1) >= 2]

@@ -22,7 +22,7 @@ class Track:
         self.hits = 1
         self.shape = boxes.sizes(box)
         self.filter = Kalman.at(complex(*boxes.centres(box)), self.size)
-        self._latest = self._pooled = score
+        self.latest_score = self._pooled = score
         self._misses = 0
         self._unseen = 0.0
 
@@ -37,7 +37,7 @@ class Track:
 
     @property
     def score(self) -> float:
-        return _PRESENT * self._latest + (1 - _PRESENT) * self._pooled
+        return _PRESENT * self.latest_score + (1 - _PRESENT) * self._pooled
 
     @property
     def is_lost(self) -> bool:
@@ -59,4 +59,4 @@ class Track:
         # A plain mean while the track is young, then one that forgets.
         share = max(1 / self.hits, 1 - math.exp(-self._unseen / _MEMORY))
         self._pooled += share * (score - self._pooled)
-        self._latest, self._misses, self._unseen = score, 0, 0.0
+        self.latest_score, self._misses, self._unseen = score, 0, 0.0

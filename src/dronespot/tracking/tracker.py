@@ -11,7 +11,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats
+from dronespot.core.arrays import Floats
 from dronespot.core.detections import NO_TRACK, Detections
 from dronespot.core.errors import InputError
 from dronespot.tracking.camera_motion import STILL, Motion
@@ -52,9 +52,11 @@ class Tracker:
         self._tracks = [track for track in self._tracks if not track.is_lost]
         self._time = time
 
-    def expected(self) -> Boxes:
-        """Where the confirmed tracks should be."""
-        return np.reshape([track.box for track in self._tracks if track.id != NO_TRACK], (-1, 4))
+    def expected(self) -> Detections:
+        """Where each track should be, with the score of its last detection."""
+        tracks = self._tracks
+        found = Detections.of([t.box for t in tracks], [t.latest_score for t in tracks])
+        return replace(found, tracks=np.array([track.id for track in tracks], int))
 
     def match(self, found: Detections) -> Detections:
         owners = self._assign(found)
