@@ -23,6 +23,7 @@ STRONG = 0.4
 
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _BATCH = 16
+_BATCH_STEP = 4  # batches are filled up to a multiple, since each new shape costs milliseconds
 
 
 class Model:
@@ -60,8 +61,11 @@ class Model:
         results = []
         for start in range(0, len(windows), _BATCH):
             crops = [frame.square(window, rule.size) for window in windows[start : start + _BATCH]]
+            crops += crops[:1] * (-len(crops) % _BATCH_STEP)
             results.append(self._graphs["verify"](np.stack(crops)))
-        shares, scores = (np.concatenate(parts) for parts in zip(*results, strict=True))
+        shares, scores = (
+            np.concatenate(parts)[: len(windows)] for parts in zip(*results, strict=True)
+        )
         refined = np.tile(windows[:, :2], 2) + shares * np.tile(boxes.sizes(windows), 2)
         verdict = self._labelled(refined, scores)
         return replace(

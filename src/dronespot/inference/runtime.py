@@ -33,7 +33,7 @@ class _OnOpenVino:
     """
 
     _USES_BEFORE_FIXING = 4
-    _MIN_FIXED_PIXELS = 100_000
+    _MIN_FIXED_PIXELS = 30_000
     _KEPT_SHAPES = 6
 
     def __init__(self, onnx: bytes) -> None:
@@ -52,7 +52,7 @@ class _OnOpenVino:
         return outputs["boxes"], outputs["scores"]
 
     def _request(self, shape: tuple[int, ...]) -> Any:
-        if shape[1] * shape[2] < self._MIN_FIXED_PIXELS:
+        if shape[0] * shape[1] * shape[2] < self._MIN_FIXED_PIXELS:
             return self._any_shape
         self._uses[shape] = self._uses.pop(shape, 0) + 1  # and so last in the dictionary's order
         if len(self._uses) > self._KEPT_SHAPES:
