@@ -68,6 +68,7 @@ class VideoReader:
         except InputError as error:
             self._container.close()
             raise InputError(f"{path}: {error}") from error
+        self._stream.thread_count = 1  # decoding slices in parallel hides damage
         self.rate = self._stream.guessed_rate or Fraction(25)
         self.frame_count = self._stream.frames or None
         """As the header states it, if it does."""
