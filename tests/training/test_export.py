@@ -25,10 +25,10 @@ def awake(network):
     return network.eval()
 
 
-# With the end-to-end tests, which export yolov5s-ngn, these use every block of every model.
+# With the end-to-end tests, which export yolov5s-ngn, these use every kind of block of every model.
 @pytest.mark.parametrize(
     "name",
-    ["yolov5s", "efficientlite-asff", "yolov3-tiny", "yolov5s-mobilenetv3", "yolov5s-shufflenetv2"],
+    ["efficientlite-asff", "yolov3-tiny", "yolov5s-mobilenetv3", "yolov5s-shufflenetv2"],
 )
 def test_an_exported_model_agrees_with_pytorch_at_another_size(name):
     torch.manual_seed(0)
