@@ -71,8 +71,9 @@ class Scoring:
             for low, high in pairwise(_SIZE_EDGES)
         }
         members = defaultdict(list)
-        for index, case in enumerate(self.cases if group else ()):
-            members[group(case.item) if group else ""].append(index)
+        if group:
+            for index, case in enumerate(self.cases):
+                members[group(case.item)].append(index)
         precision, recall, _ = self.overlap_curve.best_f1()
         return Figures(
             images=len(self.cases),

@@ -32,9 +32,9 @@ class Model:
     ) -> None:
         best = best_precision(device)
         file = ModelFile.open(model)
-        self.card, self.precision = file.card, precision or best
+        self.card = file.card
         names = ("scan", "verify") if self.card.verify else ("scan",)
-        graphs = {name: file.graph(name, self.precision) for name in names}
+        graphs = {name: file.graph(name, precision or best) for name in names}
         try:
             self._graphs = {name: compile_graph(graph, device) for name, graph in graphs.items()}
         except ModelError as error:

@@ -50,7 +50,8 @@ def _expand(path: str, save: Path | None) -> list[Source]:
         return [Source(path, Path(given.name))]
     names = [file.relative_to(given) for file in find_files(given, MEDIA_SUFFIXES)]
     if save and given.resolve() in save.resolve().parents:
-        names = [name for name in names if save.resolve() not in (given.resolve() / name).parents]
+        copies = save.resolve().relative_to(given.resolve())
+        names = [name for name in names if copies not in name.parents]
     if not names:
         raise InputError(f"{path}: holds no pictures or video")
     return [Source(os.path.join(path, name), name) for name in names]  # noqa: PTH118 - keeps "./"
