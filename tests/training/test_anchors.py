@@ -68,7 +68,9 @@ def test_boxes_follow_their_objects_through_augmentation(tmp_path, chances):
     pixels = np.zeros((48, 64, 3), np.uint8)
     pixels[10:30, 30:54] = (255, 0, 0)
     np.savez(tmp_path / "a.npz", pixels=pixels)
-    picture = Cached(None, tmp_path / "a.npz", np.array([[30.0, 10, 54, 30]]), np.array([0]))
+    picture = Cached(
+        None, tmp_path / "a.npz", (64, 48), np.array([[30.0, 10, 54, 30]]), np.array([0])
+    )
     settings, seen = Augmentation(hsv=(0, 0, 0), **chances), 0
     for seed in range(20):
         scene = augment.augmented(np.random.default_rng(seed), picture, [picture], 64, settings)

@@ -7,19 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats, Pixels
+from dronespot.core.arrays import Pixels
 from dronespot.core.card import Resized
 from dronespot.core.detections import Detections
 from dronespot.core.errors import ModelError
 from dronespot.core.model_file import ModelFile, Precision
+from dronespot.inference.candidates import MAX_CANDIDATES, candidates, labelled
 from dronespot.inference.runtime import best_precision, compile_graph
 from dronespot.inference.tiles import tiles
 from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
-
-MAX_CANDIDATES = 500
-
-STRONG = 0.4
-"""A scan score that is always worth a closer look."""
 
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _BATCH = 16
@@ -47,17 +43,14 @@ class Model:
             found = self._scan_resized(frame, rule.side)
         else:
             found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
-        found = replace(found, boxes=boxes.clip(found.boxes, frame.width, frame.height))
-        found = found[boxes.sizes(found.boxes).min(axis=1) >= 1].best_first()
-        found = found[: min(MAX_CANDIDATES, max(limit, (found.scores > STRONG).sum()))]
-        return found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
+        return candidates(rule, found, frame.size, limit)
 
-    def verify(self, frame: Pyramid, candidates: Detections) -> Detections:
+    def verify(self, frame: Pyramid, proposed: Detections) -> Detections:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""
         rule = self.card.verify
-        if rule is None or not candidates:
-            return candidates
-        windows = rule.windows(candidates.boxes)
+        if rule is None or not proposed:
+            return proposed
+        windows = rule.windows(proposed.boxes)
         results = []
         for start in range(0, len(windows), _BATCH):
             crops = [frame.square(window, rule.size) for window in windows[start : start + _BATCH]]
@@ -67,11 +60,11 @@ class Model:
             np.concatenate(parts)[: len(windows)] for parts in zip(*results, strict=True)
         )
         refined = np.tile(windows[:, :2], 2) + shares * np.tile(boxes.sizes(windows), 2)
-        verdict = self._labelled(refined, scores)
+        verdict = labelled(refined, scores, self.card.classes)
         return replace(
             verdict,
             boxes=boxes.clip(refined, frame.width, frame.height),
-            scores=candidates.scores ** (1 - rule.weight) * verdict.scores**rule.weight,
+            scores=proposed.scores ** (1 - rule.weight) * verdict.scores**rule.weight,
         )
 
     def distinct(self, found: Detections) -> Detections:
@@ -109,9 +102,4 @@ class Model:
         corners, scores = self._graphs["scan"](
             np.ascontiguousarray(pad_to(pixels, width, height))[None]
         )
-        likely = scores.max(axis=1) > rule.floor
-        return self._labelled(corners[likely], scores[likely])
-
-    def _labelled(self, corners: Boxes, scores: Floats) -> Detections:
-        names = np.array(self.card.classes)
-        return Detections.of(corners, scores.max(axis=1), names[scores.argmax(axis=1)])
+        return labelled(corners, scores, self.card.classes, rule.floor)

@@ -5,7 +5,7 @@ import numpy as np
 from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Floats
 from dronespot.core.detections import Detections
-from dronespot.inference.model import STRONG
+from dronespot.inference.candidates import STRONG
 from dronespot.tracking.camera_motion import Motion
 
 CONSIDERED = 48

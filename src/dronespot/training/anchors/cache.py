@@ -19,6 +19,7 @@ from dronespot.media.resample import resize_to
 class Cached:
     item: Item
     file: Path
+    size: tuple[int, int]
     boxes: Boxes
     """In the resized picture. Look-alikes are left out."""
     labels: Ints
@@ -45,7 +46,6 @@ def cache_resized(
     for item, file in files.items():
         labels = np.array([OTHER if one.crowd else indices[one.name] for one in item.labels], int)
         with np.load(file) as stored:
-            cached.append(
-                Cached(item, file, stored["boxes"][labels != OTHER], labels[labels != OTHER])
-            )
+            size, corners = stored["pixels"].shape[1::-1], stored["boxes"]
+        cached.append(Cached(item, file, size, corners[labels != OTHER], labels[labels != OTHER]))
     return cached

@@ -1,6 +1,7 @@
 """The papers' models as published: on whole pictures, resized to one size."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -10,13 +11,13 @@ import torch
 from torch import Tensor
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Floats, Ints
+from dronespot.core.arrays import Boxes, Floats, Ints
 from dronespot.core.card import Resized
 from dronespot.core.detections import Detections
 from dronespot.core.errors import InputError
 from dronespot.evaluation.case import Case
 from dronespot.evaluation.metrics import Scoring
-from dronespot.inference.model import MAX_CANDIDATES
+from dronespot.inference.candidates import candidates, labelled
 from dronespot.media.resample import pad_to, round_up
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.training.anchors.augment import augmented
@@ -63,24 +64,37 @@ class ResizedTask:
         return [{"pixels": pad_to(picture.pixels(), side, side)} for picture in pictures]
 
     def judge(self, network: AnchorDetector) -> dict[str, float]:
-        figures = Scoring([self._case(network, one) for one in self.spared]).figures()
+        rule, cases = resized_rule(self.recipe, network), []
+        for one, corners, scores in _proposals(
+            network, self.spared, self.recipe.schedule.batch_size
+        ):
+            found = candidates(
+                rule, labelled(corners, scores, self.recipe.classes, rule.floor), one.size
+            )
+            names = np.array(self.recipe.classes)[one.labels]
+            truth = Detections.of(one.boxes, np.ones(len(names)), names)
+            cases.append(Case(one.item, 0, truth, truth[:0], found))
+        figures = Scoring(cases).figures()
         named = {n: getattr(figures, n) for n in ("precision", "recall", "map50", "map50_95")}
         return named | {FITNESS: (figures.map50 + figures.map50_95) / 2}
 
-    def _case(self, network: AnchorDetector, picture: Cached) -> Case:
-        pixels, device = picture.pixels(), network.head.anchors.device
-        height, width = pixels.shape[:2]
-        rule, names = resized_rule(self.recipe, network), np.array(self.recipe.classes)
-        padded = pad_to(pixels, *(round_up(n, rule.side_multiple) for n in (width, height)))
-        with mixed_precision(device):
-            outputs = network(torch.from_numpy(padded)[None].to(device))
-        corners, scores = (tensor[0].cpu().numpy() for tensor in network.propose(outputs))
-        labels = names[scores.argmax(axis=1)]
-        found = Detections.of(boxes.clip(corners, width, height), scores.max(axis=1), labels)
-        found = found[found.scores > rule.floor].best_first()[:MAX_CANDIDATES]
-        found = found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
-        truth = Detections.of(picture.boxes, np.ones(len(picture.boxes)), names[picture.labels])
-        return Case(picture.item, 0, truth, truth[:0], found)
+
+def _proposals(
+    network: AnchorDetector, pictures: list[Cached], batch_size: int
+) -> Iterator[tuple[Cached, Boxes, Floats]]:
+    """Each picture is padded as `detect` pads it, and batched with those of the same shape."""
+    device, by_shape = network.head.anchors.device, defaultdict(list)
+    for one in pictures:
+        width, height = (round_up(side, network.side_multiple) for side in one.size)
+        by_shape[width, height].append(one)
+    for (width, height), alike in by_shape.items():
+        for start in range(0, len(alike), batch_size):
+            batch = alike[start : start + batch_size]
+            pixels = np.stack([pad_to(one.pixels(), width, height) for one in batch])
+            with mixed_precision(device):
+                outputs = network(torch.from_numpy(pixels).to(device))
+            corners, scores = (tensor.cpu().numpy() for tensor in network.propose(outputs))
+            yield from zip(batch, corners, scores, strict=True)
 
 
 def split_resized(
