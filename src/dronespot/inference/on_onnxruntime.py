@@ -1,0 +1,47 @@
+"""A graph on ONNX Runtime: for NVIDIA GPUs, and for processors on which it beats OpenVINO."""
+
+from importlib.util import find_spec
+from typing import Any
+
+from dronespot.core.arrays import Boxes, Floats, Pixels
+from dronespot.core.errors import UsageError
+from dronespot.core.processor import usable_cores
+
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
+
+_TENSORRT = "TensorrtExecutionProvider"
+_NEEDS = {
+    CPU: "device cpu-onnxruntime needs `pip install onnxruntime`",
+    CUDA: "device cuda needs an NVIDIA GPU and `pip install 'dronespot[cuda]'`",
+}
+
+
+def installed_providers() -> list[str]:
+    if not find_spec("onnxruntime"):
+        return []
+    import onnxruntime
+
+    return list(onnxruntime.get_available_providers())
+
+
+class OnOnnxRuntime:
+    def __init__(self, onnx: bytes, provider: str) -> None:
+        if provider not in installed_providers():
+            raise UsageError(_NEEDS[provider])
+        import onnxruntime
+
+        providers: list[Any] = [provider]
+        # The GPU wheel lists TensorRT whether or not that is installed.
+        if provider == CUDA and _TENSORRT in installed_providers() and find_spec("tensorrt"):
+            providers.insert(0, (_TENSORRT, {"trt_fp16_enable": True}))
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = usable_cores()
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(onnx, options, providers=providers)
+        if provider not in self._session.get_providers():  # it has fallen back to the CPU
+            raise UsageError(f"it could not start: {_NEEDS[provider]}")
+        self._session.disable_fallback()
+
+    def __call__(self, pixels: Pixels) -> tuple[Boxes, Floats]:
+        boxes, scores = self._session.run(["boxes", "scores"], {"pixels": pixels})
+        return boxes, scores
