@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from dronespot import NO_TRACK, Detector, UsageError
+from dronespot import NO_TRACK, Detections, Detector, UsageError
 from dronespot.core.boxes import iou
+from dronespot.inference.model import Model
 from dronespot.synthetic.sample import sample_frames
 from tests.helpers import flight, sky, write_video
 
@@ -89,6 +90,17 @@ def test_large_video_is_tracked_in_the_frames_between_scans_too(detector, speed)
         if index >= 4:
             assert_one_box_each(found, truth)
             assert found.tracks.tolist() == [1]
+
+
+@pytest.mark.parametrize(("rate", "every"), [(10, 1), (25, 2), (29.97, 3), (30, 3), (60, 6)])
+def test_large_video_is_scanned_as_seldom_as_a_tenth_of_a_second_allows(
+    detector, monkeypatch, rate, every
+):
+    scanned, tracker, pixels = [], detector.tracker(), sky(1920, 1080, [])[0]
+    monkeypatch.setattr(Model, "scan", lambda *_: scanned.append(index) or Detections.of([], []))
+    for index in range(13):
+        tracker.update(pixels, index / rate)
+    assert scanned == list(range(0, 13, every))
 
 
 def test_a_camera_may_reuse_its_buffer(detector):

@@ -2,16 +2,29 @@ import numpy as np
 import pytest
 
 from dronespot import NO_TRACK, Detections, InputError
-from dronespot.tracking.camera_motion import Motion
+from dronespot.core.detections import Verified
+from dronespot.tracking.camera_motion import STILL, Motion
 from dronespot.tracking.tracker import Tracker
 
 
-def at(*points, size=8, score=0.9):
-    return Detections.of([[x, y, x + size, y + size] for x, y in points], [score] * len(points))
+class Plain(Tracker):
+    """By default as for a model without a verifier, whose scores are simply pooled."""
+
+    def __init__(self, weight=0):
+        super().__init__(0.6, weight)
+
+    def update(self, found, time, camera=STILL):
+        self.advance(time, camera)
+        return self.match(found)
+
+
+def at(*points, size=8, score=0.9, verdict=0):
+    found = Detections.of([[x, y, x + size, y + size] for x, y in points], [score] * len(points))
+    return Verified(*vars(found).values(), found.scores, np.full(len(found), float(verdict)))
 
 
 def ids(frames, rate=30, tracker=None, start=0):
-    tracker = Tracker() if tracker is None else tracker
+    tracker = Plain() if tracker is None else tracker
     return [tracker.update(f, i / rate).tracks.tolist() for i, f in enumerate(frames, start)]
 
 
@@ -21,7 +34,7 @@ def test_a_box_that_never_overlaps_itself_keeps_one_id(rate):
 
 
 def test_an_unconfirmed_detection_is_reported_without_an_id():
-    found = Tracker().update(at((5, 5)), 0)
+    found = Plain().update(at((5, 5)), 0)
     assert (found.tracks.tolist(), found.scores.tolist()) == ([NO_TRACK], [pytest.approx(0.9)])
 
 
@@ -50,7 +63,7 @@ def test_two_crossing_drones_keep_their_ids(hidden):
 
 def test_a_jolt_of_the_camera_is_taken_out():
     # Neighbours lie one jolt apart, so each lands where the other was.
-    tracker, offset = Tracker(), 0
+    tracker, offset = Plain(), 0
     for index in range(30):
         jolt = 60 if index % 10 == 9 else 0
         offset += jolt
@@ -59,7 +72,7 @@ def test_a_jolt_of_the_camera_is_taken_out():
 
 
 def test_prediction_uses_real_times():
-    tracker = Tracker()
+    tracker = Plain()
     for time in (0, 0.016, 0.033, 0.05):
         tracker.update(at((600 * time, 50)), time)
     # The second box is where a steady frame rate would put the drone.
@@ -74,14 +87,52 @@ def test_a_swarm_keeps_its_ids():
 
 
 def test_one_poor_look_barely_lowers_a_tracks_score():
-    tracker = Tracker()
+    tracker = Plain()
     ids([at((5, 5))] * 30, tracker=tracker)
     assert tracker.update(at((5, 5), score=0.1), 1.0).scores[0] > 0.6
 
 
+def last_id(frame, seconds=3, pan=0):
+    tracker = Plain(weight=0.6)
+    for index in range(30 * seconds):
+        found = tracker.update(frame(index), index / 30, Motion(1, pan))
+    return found.tracks[0]
+
+
+FAIR = {"score": 0.5, "verdict": 1.5}
+
+
+def test_what_flies_or_closes_in_needs_less_evidence():
+    assert last_id(lambda i: at((2 * i, 50), **FAIR)) == 1
+    assert last_id(lambda i: at((50 - i / 6, 50 - i / 6), size=10 + i / 3, **FAIR)) == 1
+
+
+def test_what_is_fixed_to_the_scene_needs_more_even_in_a_pan_or_a_slow_drift():
+    jitter = np.random.default_rng(0).normal(0, 1, (1800, 2))
+    assert last_id(lambda i: at(50 + jitter[i], **FAIR)) == NO_TRACK
+    assert last_id(lambda i: at((2 * i, 50), **FAIR), pan=2) == NO_TRACK
+    assert last_id(lambda i: at(jitter[i] + i / 150, **FAIR), seconds=60) == NO_TRACK
+
+
+def test_a_clear_drone_that_hovers_from_the_first_frame_is_tracked():
+    assert last_id(lambda _: at((50, 50), score=0.5, verdict=4)) == 1
+
+
+def test_a_bird_is_no_drone_however_far_it_flies():
+    assert last_id(lambda i: at((2 * i, 50), score=0.7, verdict=-1), seconds=10) == NO_TRACK
+
+
+def test_a_track_that_was_not_looked_for_is_not_missed():
+    tracker = Plain()
+    for index in range(13):
+        tracker.advance(index / 60, STILL)
+        found = tracker.match(at() if index % 6 else at((5, 5)), searched=not index % 6)
+    assert found.tracks.tolist() == [1]
+
+
 def test_tracks_are_forgotten():
     """Memory and the time for a frame both follow the number of tracks held."""
-    tracker, most = Tracker(), 0
+    tracker, most = Plain(), 0
     for index in range(10_000):
         visit, frame = divmod(index, 5)
         place = (400 * (visit % 10), 400 * (visit // 10 % 10))
@@ -92,11 +143,11 @@ def test_tracks_are_forgotten():
 
 
 def test_a_clock_set_back_starts_new_tracks():
-    tracker = Tracker()
+    tracker = Plain()
     ids([at((5, 5))] * 5, tracker=tracker, start=100)
     assert ids([at((5, 5))] * 5, tracker=tracker)[-1] == [2]
 
 
 def test_a_time_that_is_no_number_is_refused():
     with pytest.raises(InputError, match="finite"):
-        Tracker().update(at(), float("nan"))
+        Plain().update(at(), float("nan"))

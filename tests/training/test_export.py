@@ -44,7 +44,7 @@ def test_an_exported_model_agrees_with_pytorch_at_another_size(name):
 
 
 def test_scores_that_collapse_in_int8_fail_the_export(monkeypatch):
-    def collapse(model, _samples):
+    def collapse(model, *_):
         last = next(node for node in model.graph.node if "scores" in node.output)
         last.output[0] = "true_scores"
         model.graph.node.append(onnx.helper.make_node("Floor", ["true_scores"], ["scores"]))

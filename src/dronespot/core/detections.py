@@ -52,3 +52,13 @@ class Detections:
 
     def best_first(self: Found) -> Found:
         return self[np.argsort(-self.scores, kind="stable")]
+
+
+@dataclass(frozen=True, eq=False)
+class Verified(Detections):
+    """With the two parts of each score, which a track pools apart."""
+
+    presence: Floats
+    """The scan's score."""
+    verdicts: Floats
+    """The verifier's, as log odds."""

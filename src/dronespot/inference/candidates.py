@@ -19,7 +19,7 @@ STRONG = 0.4
 def labelled(
     corners: Boxes, scores: Floats, classes: Sequence[str], floor: float = -1
 ) -> Detections:
-    """Boxes (n, 4) with scores (n, classes), each named by its best class if that is over `floor`."""
+    """Boxes (n, 4) with scores (n, classes), named by their best class if it is over `floor`."""
     likely = scores.max(axis=1) > floor
     corners, scores = corners[likely], scores[likely]
     return Detections.of(corners, scores.max(axis=1), np.array(classes)[scores.argmax(axis=1)])

@@ -1,25 +1,29 @@
 """A loaded model: `scan` proposes boxes anywhere in a frame, `verify` judges given ones."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Pixels
+from dronespot.core.arrays import Boxes, Pixels
 from dronespot.core.card import Resized
-from dronespot.core.detections import Detections
+from dronespot.core.detections import Detections, Verified
 from dronespot.core.errors import ModelError
 from dronespot.core.model_file import ModelFile, Precision
+from dronespot.core.scores import DOUBT, fuse, log_odds
 from dronespot.inference.candidates import MAX_CANDIDATES, candidates, labelled
 from dronespot.inference.runtime import best_precision, compile_graph
 from dronespot.inference.tiles import tiles
 from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
 
 _MIN_SIDE = 32  # smaller pictures are padded to this
+_HOPELESS = -4.0  # log odds under which a second look changes nothing
+_WIDER = 1.3
 _BATCH = 16
-_BATCH_STEP = 4  # batches are filled up to a multiple, since each new shape costs milliseconds
 
 
 class Model:
@@ -30,9 +34,11 @@ class Model:
         file = ModelFile.open(model)
         self.card = file.card
         names = ("scan", "verify") if self.card.verify else ("scan",)
-        graphs = {name: file.graph(name, precision or best) for name in names}
+        graphs = [file.graph(name, precision or best) for name in names]
         try:
-            self._graphs = {name: compile_graph(graph, device) for name, graph in graphs.items()}
+            with ThreadPoolExecutor() as pool:  # each takes a third of a second
+                compiled = pool.map(partial(compile_graph, device=device), graphs)
+                self._graphs = dict(zip(names, compiled, strict=True))
         except ModelError as error:
             raise ModelError(f"{file.path}: {error}") from error
 
@@ -45,32 +51,54 @@ class Model:
             found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
         return candidates(rule, found, frame.size, limit)
 
-    def verify(self, frame: Pyramid, proposed: Detections) -> Detections:
+    def verify(self, frame: Pyramid, proposed: Detections) -> Verified:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""
-        rule = self.card.verify
+        rule, presence = self.card.verify, proposed.scores
         if rule is None or not proposed:
-            return proposed
-        windows = rule.windows(proposed.boxes)
-        results = []
-        for start in range(0, len(windows), _BATCH):
-            crops = [frame.square(window, rule.size) for window in windows[start : start + _BATCH]]
-            crops += crops[:1] * (-len(crops) % _BATCH_STEP)
-            results.append(self._graphs["verify"](np.stack(crops)))
-        shares, scores = (
-            np.concatenate(parts)[: len(windows)] for parts in zip(*results, strict=True)
-        )
-        refined = np.tile(windows[:, :2], 2) + shares * np.tile(boxes.sizes(windows), 2)
-        verdict = labelled(refined, scores, self.card.classes)
-        return replace(
-            verdict,
-            boxes=boxes.clip(refined, frame.width, frame.height),
-            scores=proposed.scores ** (1 - rule.weight) * verdict.scores**rule.weight,
-        )
+            unsure = np.zeros(len(proposed))
+            return Verified(
+                proposed.boxes, presence, proposed.labels, proposed.tracks, presence, unsure
+            )
+        seen = self._look(frame, rule.windows(proposed.boxes), rule.size)
+        verdicts = log_odds(seen.scores)
+        scores = fuse(presence, verdicts, rule.weight)
+        return Verified(seen.boxes, scores, seen.labels, seen.tracks, presence, verdicts)
 
-    def distinct(self, found: Detections) -> Detections:
+    def examine(self, frame: Pyramid, proposed: Detections) -> Verified:
+        """`verify` for a still, which has no track to help, and time for a second look."""
+        rule, found = self.card.verify, self.verify(frame, proposed)
+        if rule is None:
+            return found
+        again = found.verdicts > _HOPELESS
+        corners, verdicts = found.boxes.copy(), found.verdicts.copy()
+        if again.any():
+            windows = rule.windows(proposed.boxes[again])
+            wider = boxes.from_centres(boxes.centres(windows), _WIDER * boxes.sizes(windows))
+            second = self._look(frame, wider, rule.size, mirrored=True)
+            corners[again] = (corners[again] + second.boxes) / 2
+            verdicts[again] = (verdicts[again] + log_odds(second.scores)) / 2
+        scores = fuse(found.presence, verdicts - DOUBT, rule.weight)
+        return replace(found, boxes=corners, scores=scores, verdicts=verdicts)
+
+    def distinct(self, found: Verified) -> Verified:
         """Without second boxes on one object, or boxes on its parts. Best first."""
         found, rule = found[boxes.sizes(found.boxes).min(axis=1) >= 1], self.card.scan
         return found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage)]
+
+    def _look(
+        self, frame: Pyramid, windows: Boxes, size: int, mirrored: bool = False
+    ) -> Detections:
+        """What the verifier finds in each window."""
+        results = []
+        for start in range(0, len(windows), _BATCH):
+            crops = [frame.square(window, size) for window in windows[start : start + _BATCH]]
+            crops = [crop[:, ::-1] for crop in crops] if mirrored else crops
+            results.append(self._graphs["verify"](np.stack(crops)))
+        shares, scores = (np.concatenate(parts) for parts in zip(*results, strict=True))
+        if mirrored:
+            shares[:, [0, 2]] = 1 - shares[:, [2, 0]]
+        corners = np.tile(windows[:, :2], 2) + shares * np.tile(boxes.sizes(windows), 2)
+        return labelled(boxes.clip(corners, *frame.size), scores, self.card.classes)
 
     def _scan_resized(self, frame: Pyramid, side: int) -> Detections:
         pixels = resize_to(frame.level(0), side)

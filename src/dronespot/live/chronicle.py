@@ -14,6 +14,7 @@ from dronespot.live.recorder import Recorder
 from dronespot.live.store import MAX_CROPS, Event, Store
 from dronespot.media.drawing import annotate
 from dronespot.media.sheets import as_jpeg
+from dronespot.tracking.lookout import UNKNOWN
 
 _SAVE_EVERY = 1.0  # seconds
 _BETTER = 0.03  # a score must rise by this much to be news
@@ -51,7 +52,10 @@ class Chronicle:
     def _record(
         self, event: Event, pixels: Pixels, found: Detections, time: float, news: str | None
     ) -> None:
-        self._saved, tracked = time, found[found.tracks != NO_TRACK].best_first()
+        self._saved, tracked = (
+            time,
+            found[(found.tracks != NO_TRACK) & (found.labels != UNKNOWN)].best_first(),
+        )
         score = round(float(tracked.scores[0]), 3)
         try:
             if score >= event.score + _BETTER or len(tracked) > event.drones:

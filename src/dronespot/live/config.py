@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from dronespot.core.card import Share
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import DEFAULT_MODEL
+from dronespot.core.model_file import DEFAULT_MODEL, Precision
 from dronespot.core.settings import Settings, load_settings
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
@@ -68,6 +68,7 @@ class Config(Settings, frozen=True, kw_only=True):
     data_dir: str = "dronespot-data"
     model: str = DEFAULT_MODEL
     device: str = "cpu"
+    precision: Precision | None = None
     threshold: Share | None = None
     host: str = "127.0.0.1"
     port: Port = 8470

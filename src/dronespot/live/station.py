@@ -11,7 +11,7 @@ from av.video.reformatter import VideoReformatter
 
 from dronespot.core import boxes
 from dronespot.core.arrays import Pixels
-from dronespot.core.detections import NO_TRACK, Detections
+from dronespot.core.detections import Detections
 from dronespot.live.camera import SILENCE, Arrival, Camera
 from dronespot.live.chronicle import Chronicle
 from dronespot.live.config import EventConfig, masked
@@ -98,7 +98,7 @@ class Station:
         return found[~inside.any(axis=1)]
 
     def _warn_of_collision(self, found: Bearings, taken: float) -> None:
-        closing = found[np.isfinite(found.seconds_to_contact) & (found.tracks != NO_TRACK)]
+        closing = found[np.isfinite(found.seconds_to_contact)]
         if closing and taken - self._warned >= _WARN_EVERY:
             self._warned, first = taken, closing.seconds_to_contact.argmin()
             names = ("seconds_to_contact", "azimuth", "elevation")

@@ -9,6 +9,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
+import scipy.optimize  # noqa: F401 - or the first drone would wait for the tracker to load it
+
 from dronespot.core.errors import OutputError
 from dronespot.live.camera import Camera
 from dronespot.live.config import Config
@@ -31,7 +33,10 @@ class Watch:
     def __init__(self, config: Config, on_message: Send, detector: Detector | None = None) -> None:
         self.config, self._on_message = config, on_message
         self.detector = detector or Detector(
-            config.model, threshold=config.threshold, device=config.device
+            config.model,
+            threshold=config.threshold,
+            device=config.device,
+            precision=config.precision,
         )
         self._wake = threading.Event()
         self._pruned = self._complained = -math.inf

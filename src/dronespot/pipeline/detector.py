@@ -27,10 +27,10 @@ class Detector:
         model: A shipped model's name, or a file from `dronespot export`.
         threshold: The lowest score to report, from 0 to 1; by default the model's own.
             It changes nothing else: tracks and scores are the same at any threshold.
-        device: `cpu`, or `cuda` with the extra of that name.
+        device: `cpu`, `cpu-onnxruntime`, or `cuda` with the extra of that name.
         precision: `int8` or `float`; by default whichever suits the device.
         full_scan: Scan every frame of a video. By default, frames of over a megapixel are
-            scanned every 0.06 s, and between scans only the tracks are followed.
+            scanned every 0.1 s, and between scans only the tracks are followed.
     """
 
     def __init__(
@@ -57,15 +57,16 @@ class Detector:
     def __call__(self, picture: Picture) -> Detections:
         """The drones in a file, a PIL image or a uint8 RGB array, best first."""
         frame = Pyramid(as_pixels(picture))
-        found = self._model.distinct(self._model.verify(frame, self._model.scan(frame)))
-        return found[found.scores >= self.threshold]
+        found = self._model.distinct(self._model.examine(frame, self._model.scan(frame)))
+        found = found[found.scores >= self.threshold]
+        return Detections.of(found.boxes, found.scores, found.labels)
 
     def tracker(self, field_of_view: float | None = None) -> FrameTracker:
         """A tracker for frames from your own code. Use one for each camera.
 
         Given the camera's horizontal field of view in degrees, its results are `Bearings`.
         """
-        lookout = None if field_of_view is None else Lookout(field_of_view)
+        lookout = None if field_of_view is None else Lookout(field_of_view, self.threshold)
         return FrameTracker(self._model, self.threshold, self._full_scan, lookout)
 
     def track(self, path: str | os.PathLike[str]) -> Generator[Result, None, None]:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.detections import NO_TRACK, Detections
+from dronespot.core.detections import Detections, Verified
+from dronespot.inference.candidates import STRONG
 from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
@@ -17,7 +18,7 @@ from dronespot.tracking.tracker import Tracker
 
 _TRACK_FLOOR = 0.1  # a verified score under this neither starts nor feeds a track
 _LARGE_FRAME = 1_000_000  # pixels
-_SCAN_INTERVAL = 0.06  # seconds between scans of large frames; two frames at 30 a second
+_SCAN_INTERVAL = 0.101  # seconds at most between scans of large frames; three at 29.97 a second
 _WORTH_FOLLOWING = 0.35
 
 
@@ -41,11 +42,13 @@ class FrameTracker:
         self, model: Model, threshold: float, full_scan: bool, lookout: Lookout | None
     ) -> None:
         self._model, self._threshold, self._full_scan = model, threshold, full_scan
-        self._tracker = Tracker(model.card.threshold)
+        self._tracker = Tracker(
+            model.card.threshold, model.card.verify.weight if model.card.verify else 0
+        )
         self._lookout = lookout
         self._shortlist = Shortlist()
         self._landmarks: Landmarks | None = None
-        self._scanned = -math.inf
+        self._scanned = self._time = -math.inf
 
     def update(self, frame: Picture | PreparedFrame, time: float) -> Detections:
         """The drones in the next frame, best first. `time` is in seconds, on any steady clock."""
@@ -54,45 +57,43 @@ class FrameTracker:
         self._tracker.advance(time, camera)
         self._landmarks = frame.landmarks
 
-        if self._may_skip_scan(frame.pyramid, time):
-            verified = self._follow(frame.pyramid)
-        else:
+        searched, self._time = not self._may_skip_scan(frame.pyramid, time), time
+        if searched:
             verified, self._scanned = self._search(frame.pyramid, time, camera), time
+        else:
+            verified = self._model.verify(
+                frame.pyramid, self._expected(frame.pyramid, _WORTH_FOLLOWING)
+            )
 
-        found = self._tracker.match(self._model.distinct(verified[verified.scores > _TRACK_FLOOR]))
+        # What is clearly there but no drone is tracked too: it may be on a collision course.
+        kept = (verified.scores > _TRACK_FLOOR) | (verified.presence > STRONG)
+        found = self._tracker.match(self._model.distinct(verified[kept]), searched)
         if self._lookout:
-            found = self._lookout.update(found, time, frame.pyramid.size, camera)
-        return found[found.scores >= self._threshold].best_first()
+            return self._lookout.update(found, time, frame.pyramid.size, camera).best_first()
+        found = found[found.scores >= self._threshold].best_first()
+        return Detections(found.boxes, found.scores, found.labels, found.tracks)
 
     def _may_skip_scan(self, frame: Pyramid, time: float) -> bool:
+        """Whether a scan of the next frame, at the present rate, would still be in time."""
         large = frame.width * frame.height > _LARGE_FRAME
-        fresh = 0 < time - self._scanned < _SCAN_INTERVAL
+        fresh = 0 < time - self._time <= self._scanned + _SCAN_INTERVAL - time
         return large and fresh and not self._full_scan and self._model.card.verify is not None
 
-    def _search(self, frame: Pyramid, time: float, camera: Motion) -> Detections:
+    def _search(self, frame: Pyramid, time: float, camera: Motion) -> Verified:
         """The scan's shortlist, and the places where a confirmed track expects its drone."""
         candidates = self._model.scan(frame, CONSIDERED)
         if self._model.card.verify is None:
-            return candidates
+            return self._model.verify(frame, candidates)
         candidates = self._shortlist.choose(candidates, time, camera)
         expected = self._expected(frame)
-        unmet = (boxes.iou(expected.boxes, candidates.boxes) < 0.2).all(axis=1)
-        overlooked = expected[unmet & (expected.tracks != NO_TRACK)]
+        overlooked = expected[(boxes.iou(expected.boxes, candidates.boxes) < 0.2).all(axis=1)]
         floor = np.full(len(overlooked), self._model.card.scan.floor)
         candidates += replace(overlooked, scores=floor)
         verified = self._model.verify(frame, candidates)
         self._shortlist.note(candidates, verified.scores, time)
         return verified
 
-    def _follow(self, frame: Pyramid) -> Detections:
-        """Only the promising tracks. Without a scan's word, a score can fall but not rise."""
-        expected = self._expected(frame)
-        expected = expected[expected.scores > _WORTH_FOLLOWING]
-        verified = self._model.verify(frame, replace(expected, scores=np.ones(len(expected))))
-        verified = replace(verified, scores=np.minimum(verified.scores, expected.scores))
-        return verified[verified.scores > _WORTH_FOLLOWING]
-
-    def _expected(self, frame: Pyramid) -> Detections:
-        expected = self._tracker.expected()
+    def _expected(self, frame: Pyramid, promising: float = math.inf) -> Detections:
+        expected = self._tracker.expected(promising)
         expected = replace(expected, boxes=boxes.clip(expected.boxes, *frame.size))
         return expected[boxes.sizes(expected.boxes).min(axis=1) >= 2]

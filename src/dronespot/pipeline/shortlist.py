@@ -11,7 +11,9 @@ from dronespot.tracking.camera_motion import Motion
 CONSIDERED = 48
 """Weak candidates a frame that compete for a place."""
 
-_BUDGET = 8  # crops a frame, beyond which only strong candidates are verified
+BUDGET = 8
+"""Crops a frame, beyond which only strong candidates are verified."""
+
 _REJECTED = 0.2  # a verified score under this marks a place as clutter
 _RESPITE = 0.5  # seconds until such a place has its full priority again
 _SAME_PLACE = 0.5  # IoU
@@ -31,7 +33,7 @@ class Shortlist:
         rested = np.where(same, (time - self._times) / _RESPITE, 1).min(axis=1, initial=1)
         priority = candidates.scores * rested
         order = np.argsort(-priority, kind="stable")
-        return candidates[order[: max(_BUDGET, (priority > STRONG).sum())]]
+        return candidates[order[: max(BUDGET, (priority > STRONG).sum())]]
 
     def note(self, candidates: Detections, scores: Floats, time: float) -> None:
         rejected = candidates.boxes[scores < _REJECTED]

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from scipy import fft
 
 from dronespot.core.arrays import Boxes, Floats
 from dronespot.core.boxes import centres, from_centres, sizes
@@ -59,7 +58,7 @@ class Landmarks:
         if shortest < _ROWS * _MIN_PATCH:
             return None
         level = max(0, math.floor(math.log(shortest / _MIN_THUMBNAIL, STEP)))
-        grey, scale = frame.level(level)[..., 1], STEP**level
+        grey, scale = frame.grey(level), STEP**level
         side = min(_MAX_PATCH, min(grey.shape) // _ROWS // 8 * 8)
         tops, lefts = (
             np.linspace(0, length - side, min(length // side, _MAX_COLUMNS)).astype(int)
@@ -72,7 +71,7 @@ class Landmarks:
         places = (lefts + 1j * tops[:, None]).ravel() + side / 2 * (1 + 1j)
         textured = np.diff(values).std(axis=(1, 2)) + np.diff(values, axis=1).std(axis=(1, 2))
         return cls(
-            fft.rfft2(values * np.outer(taper, taper)), places, textured > _MIN_TEXTURE, scale
+            np.fft.rfft2(values * np.outer(taper, taper)), places, textured > _MIN_TEXTURE, scale
         )
 
 
@@ -103,7 +102,8 @@ def _phase_correlation(before: Points, after: Points) -> tuple[Points, Floats]:
     """Each patch's shift, to a fraction of a pixel, and how far its peak stands out."""
     cross = after * before.conj()
     # Whitening only in part keeps the weak, noisy frequencies from outvoting the rest.
-    surface = fft.irfft2(cross / (np.abs(cross) ** 0.75 + 1e-6))
+    root = np.sqrt(np.abs(cross))
+    surface = np.fft.irfft2(cross * (1 / (root * np.sqrt(root) + 1e-6)))
     count, side, _ = surface.shape
     patch = np.arange(count)
     y, x = np.divmod(surface.reshape(count, side * side).argmax(axis=1), side)

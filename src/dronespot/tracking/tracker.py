@@ -4,17 +4,18 @@ Overlap, which most trackers match by, fails for drones: a small one moves more 
 """
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy  # which loads `optimize` on first use, after a video's first result
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Floats
-from dronespot.core.detections import NO_TRACK, Detections
+from dronespot.core.arrays import Floats, Ints
+from dronespot.core.detections import NO_TRACK, Detections, Verified
 from dronespot.core.errors import InputError
-from dronespot.tracking.camera_motion import STILL, Motion
+from dronespot.tracking.camera_motion import Motion
+from dronespot.tracking.evidence import Look
 from dronespot.tracking.track import Track
 
 _HITS_TO_CONFIRM = 3
@@ -24,24 +25,30 @@ _MAX_GROWTH = 3.0
 _IMPOSSIBLE = 1e6
 
 
-class Tracker:
-    """A track gets its id once it has three detections and a score of `confirm_score`."""
+@dataclass(frozen=True, eq=False)
+class Tracked(Detections):
+    serials: Ints
+    """Tell all tracks apart, also those that have no id."""
+    presence: Floats
+    """The scan's score, pooled along the track."""
 
-    def __init__(self, confirm_score: float = 0.5) -> None:
-        self._confirm_score = confirm_score
+
+class Tracker:
+    """A track gets its id once it has three detections and a score of `confirm_score`.
+
+    `weight` is the verifier's share of the scores, and 0 for a model without one.
+    """
+
+    def __init__(self, confirm_score: float, weight: float) -> None:
+        self._confirm_score, self._weight = confirm_score, weight
         self._tracks: list[Track] = []
-        self._ids = count(1)
+        self._ids, self._serials = count(1), count()
         self._time = -math.inf
 
     def __len__(self) -> int:
         return len(self._tracks)
 
-    def update(self, found: Detections, time: float, camera: Motion = STILL) -> Detections:
-        """The same detections, with ids, and with scores that draw on their tracks' past."""
-        self.advance(time, camera)
-        return self.match(found)
-
-    def advance(self, time: float, camera: Motion = STILL) -> None:
+    def advance(self, time: float, camera: Motion) -> None:
         """Move every track to where it is expected at `time`. A clock set back ends them all."""
         if not math.isfinite(time):
             raise InputError(f"time must be a finite number of seconds, got {time}")
@@ -52,30 +59,47 @@ class Tracker:
         self._tracks = [track for track in self._tracks if not track.is_lost]
         self._time = time
 
-    def expected(self) -> Detections:
-        """Where each track should be, with the score of its last detection."""
-        tracks = self._tracks
-        found = Detections.of([t.box for t in tracks], [t.latest_score for t in tracks])
-        return replace(found, tracks=np.array([track.id for track in tracks], int))
+    def expected(self, promising: float = math.inf) -> Detections:
+        """Where the confirmed tracks should be, and those whose recent score is over `promising`.
 
-    def match(self, found: Detections) -> Detections:
+        Their scores are what the scan gave them so far.
+        """
+        tracks = [t for t in self._tracks if t.id != NO_TRACK or t.recent_score > promising]
+        return Detections.of([t.box for t in tracks], [t.evidence.presence for t in tracks])
+
+    def match(self, found: Verified, searched: bool = True) -> Tracked:
+        """The same detections, with ids, and with scores that draw on their tracks' past.
+
+        Unless the whole frame was `searched`, a track that is absent has not been missed.
+        """
         owners = self._assign(found)
-        for track in set(self._tracks) - set(owners.values()):
+        for track in set(self._tracks) - set(owners.values()) if searched else ():
             track.miss()
-        for row, (box, score) in enumerate(zip(found.boxes, found.scores.tolist(), strict=True)):
+        looks = map(Look, found.presence.tolist(), found.verdicts.tolist())
+        for row, seen in enumerate(zip(found.boxes, found.scores.tolist(), looks, strict=True)):
             if row in owners:
-                owners[row].hit(box, score)
+                owners[row].hit(*seen)
             else:
-                owners[row] = Track(box, score)
+                owners[row] = Track(next(self._serials), *seen, self._weight)
                 self._tracks.append(owners[row])
             self._confirm(owners[row])
         tracks = [owners[row] for row in range(len(found))]
-        scores, ids = [track.score for track in tracks], [track.id for track in tracks]
-        return replace(found, scores=np.array(scores, float), tracks=np.array(ids, int))
+        return Tracked(
+            found.boxes,
+            np.array([track.evidence.score for track in tracks], float),
+            found.labels,
+            np.array([track.id for track in tracks], int),
+            np.array([track.serial for track in tracks], int),
+            np.array([track.evidence.presence for track in tracks], float),
+        )
 
     def _confirm(self, track: Track) -> None:
-        sure = track.hits >= _HITS_TO_CONFIRM and track.score >= self._confirm_score
-        if sure and track.id == NO_TRACK:
+        seen = track.evidence
+        if (
+            track.id == NO_TRACK
+            and seen.looks >= _HITS_TO_CONFIRM
+            and seen.score >= self._confirm_score
+        ):
             track.id = next(self._ids)
 
     def _assign(self, found: Detections) -> dict[int, Track]:
@@ -86,7 +110,7 @@ class Tracker:
             rows = [row for row in range(len(found)) if row not in owners]
             if tracks and rows:
                 costs = _costs(tracks, found[rows])
-                for t, r in zip(*linear_sum_assignment(costs), strict=True):
+                for t, r in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True):
                     if costs[t, r] < _IMPOSSIBLE:
                         owners[rows[r]] = tracks[t]
         return owners
@@ -97,7 +121,7 @@ def _costs(tracks: list[Track], found: Detections) -> Floats:
     position = np.array([[track.filter.position] for track in tracks])
     variance = np.array([[track.filter.miss_variance(track.size)] for track in tracks])
     size = np.array([[track.size] for track in tracks])
-    score = np.array([[track.score] for track in tracks])
+    score = np.array([[track.recent_score] for track in tracks])
     distance = np.abs(boxes.centres(found.boxes) @ (1, 1j) - position)
     growth = np.abs(np.log((boxes.longest_sides(found.boxes) + 4) / (size + 4)))
     reach = np.minimum(_GATE * np.sqrt(variance) + size, _MAX_REACH + _MAX_REACH_PER_SIZE * size)

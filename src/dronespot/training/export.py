@@ -70,7 +70,8 @@ def convert(module: Scan | Verify, samples: Pixels, name: str) -> tuple[bytes, b
     """The float graph, the INT8 graph, and its error on samples that did not calibrate it."""
     calibration, check = samples[::2], samples[1::2] if len(samples) > 1 else samples
     model = module.to_onnx()
-    full, small = model.SerializeToString(), quantise(model, calibration).SerializeToString()
+    full = model.SerializeToString()
+    small = quantise(model, calibration, isinstance(module, Verify)).SerializeToString()
     with torch.inference_mode():
         expected = np.array([module(torch.from_numpy(one[None]))[1].max() for one in check])
     score_error(expected, _best_scores(full, check), _MAX_FLOAT_ERROR, f"float `{name}` graph")

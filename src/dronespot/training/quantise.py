@@ -22,8 +22,13 @@ _CHOICES = AdvancedQuantizationParameters(
 )
 
 
-def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
-    """Calibrate on the samples. What follows the last weights stays float: boxes need the range."""
+def quantise(model: onnx.ModelProto, samples: Pixels, float_stem: bool = False) -> onnx.ModelProto:
+    """Calibrate on the samples. What follows the last weights stays float: boxes need the range.
+
+    `float_stem` is for a network that normalises its input. Rounding that to bytes a second time
+    blurs what is only a few grey levels from the sky.
+    """
+    exact = _tail(model.graph) + (_stem(model.graph) if float_stem else [])
     nncf.set_log_level(logging.ERROR)
     batches = [{"pixels": sample[None]} for sample in samples]
     with redirect_stdout(io.StringIO()):  # its progress bars would land among the results
@@ -32,7 +37,7 @@ def quantise(model: onnx.ModelProto, samples: Pixels) -> onnx.ModelProto:
             nncf.Dataset(batches),
             preset=nncf.QuantizationPreset.MIXED,
             subset_size=len(batches),
-            ignored_scope=nncf.IgnoredScope(names=_tail(model.graph), validate=False),
+            ignored_scope=nncf.IgnoredScope(names=exact, validate=False),
             advanced_parameters=_CHOICES,
         )
     _make_unsigned(quantised.graph)
@@ -49,6 +54,12 @@ def _make_unsigned(graph: onnx.GraphProto) -> None:
             shifted = onnx.numpy_helper.to_array(tensor).astype(int) + 128
             tensor.CopyFrom(onnx.numpy_helper.from_array(shifted.astype(np.uint8), tensor.name))
     del graph.value_info[:]  # which may still state the old type
+
+
+def _stem(graph: onnx.GraphProto) -> list[str]:
+    """The nodes before the second layer with weights."""
+    weighted = [index for index, node in enumerate(graph.node) if node.op_type in _WEIGHTED]
+    return [node.name for node in graph.node[: weighted[1]]]
 
 
 def _tail(graph: onnx.GraphProto) -> list[str]:
