@@ -3,30 +3,33 @@
     python benchmarks/papers.py DATA [--set KEY=VALUE]... [--only ROW]...
 
 Each finished row is kept as JSON in the results folder, with a table and a plot of all of them.
+At the end the networks are timed, so leave the machine idle then.
 """
 
 import argparse
 import json
 import statistics
 import time
+from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dronespot.core.model_file import ModelFile
+from dronespot.core.atomic import write_atomically
 from dronespot.evaluation.chart import line_chart
 from dronespot.inference.runtime import compile_graph
 from dronespot.networks.table import MODELS, model_sizes
 from dronespot.training.checkpoint import Checkpoint
-from dronespot.training.export import export
+from dronespot.training.graphs import Scan
+from dronespot.training.quantise import quantise
 from dronespot.training.recipe_file import load_recipe, parse_value
 from dronespot.training.records import Listener
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.train import train
 
 # Sized for two CPU cores. With a GPU: --set image_size=640 --set schedule.rounds=300
-SMALL = {"image_size": 160, "schedule.rounds": 50, "schedule.warm_up": 0.06}
+SMALL = {"image_size": 128, "schedule.rounds": 20, "schedule.warm_up": 0.1}
 
 ROWS: dict[str, dict[str, Any]] = {name: {"model": name} for name in MODELS} | {
     "ngn-model-b": {"model": "yolov5s-ngn", "box_loss": "ciou"},
@@ -66,33 +69,38 @@ def run_row(name: str, data: Path, settings: dict[str, Any], folder: Path) -> di
     return {
         "settings": settings,
         **{key: round(history[-1].figures[key], 4) for key in FIGURES},
-        "fps": round(frames_a_second(export(run).path), 1),
         "minutes": round(sum(past.seconds for past in history) / 60, 1),
         "map50_by_epoch": [round(past.figures["map50"], 4) for past in history],
     }
 
 
-def frames_a_second(model: Path) -> float:
-    """Of the INT8 network alone, at 640x384."""
-    graph = compile_graph(ModelFile.open(model).graph("scan", "int8"))
-    pixels, times = np.random.default_rng(0).integers(0, 256, (1, 384, 640, 3), np.uint8), []
-    for _ in range(60):
-        started = time.perf_counter()
-        graph(pixels)
-        times.append(time.perf_counter() - started)
-    return 1 / statistics.median(times)
+def frames_a_second(folder: Path) -> dict[str, float]:
+    """Of each INT8 network alone at 640x384, in turn. Untrained weights time the same."""
+    pixels = np.random.default_rng(0).integers(0, 256, (1, 384, 640, 3), np.uint8)
+    graphs, times = {}, defaultdict(list)
+    for name, design in MODELS.items():
+        if not (file := folder / f"{name}.int8.onnx").exists():
+            network = Scan(design.build(classes=1)).to_onnx()
+            write_atomically(file, quantise(network, pixels[:, :128, :128]).SerializeToString())
+        graphs[name] = compile_graph(file.read_bytes())
+    for _ in range(70):  # after 30 the shape is fixed
+        for name, graph in graphs.items():
+            started = time.perf_counter()
+            graph(pixels)
+            times[name].append(time.perf_counter() - started)
+    return {name: 1 / statistics.median(own[35:]) for name, own in times.items()}
 
 
-def table(results: dict[str, dict[str, Any]]) -> str:
+def table(results: dict[str, dict[str, Any]], fps: dict[str, float]) -> str:
     sizes = model_sizes()
     lines = [
         "| Row | P | R | mAP50 | mAP50-95 | Parameters | GFLOPs | FPS |",
         "|---" + "|--:" * 7 + "|",
     ]
     for name, row in results.items():
-        parameters, gflops = sizes[ROWS[name]["model"]]
+        (parameters, gflops), speed = (of[ROWS[name]["model"]] for of in (sizes, fps))
         figures = " | ".join(f"{row[key]:.3f}" for key in FIGURES)
-        lines.append(f"| `{name}` | {figures} | {parameters:,} | {gflops} | {row['fps']:.0f} |")
+        lines.append(f"| `{name}` | {figures} | {parameters:,} | {gflops} | {speed:.0f} |")
 
     score = {name: row["map50"] for name, row in results.items()}
     if {"yolov5s-ngn", "yolov5s-ngn-seed-1"} <= score.keys():
@@ -125,11 +133,11 @@ def main() -> None:
     for name in [name for name in arguments.only or ROWS if name not in results]:
         results[name] = run_row(name, arguments.data, settings, arguments.runs / name)
         files[name].write_text(json.dumps(results[name]) + "\n")
-        (folder / "table.md").write_text(table({n: results[n] for n in ROWS if n in results}))
-        curves = {
-            n: list(enumerate(results[n]["map50_by_epoch"], 1)) for n in CONVERGENCE if n in results
-        }
-        (folder / "convergence.svg").write_text(line_chart(curves, "Epoch", "mAP50"))
+
+    results = {name: results[name] for name in ROWS if name in results}
+    curves = {n: [*enumerate(results[n]["map50_by_epoch"], 1)] for n in CONVERGENCE if n in results}
+    (folder / "convergence.svg").write_text(line_chart(curves, "Epoch", "mAP50"))
+    (folder / "table.md").write_text(table(results, frames_a_second(arguments.runs)))
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Find and track small drones in pictures and video."""
 
-from dronespot.core.detections import NO_TRACK, Detections
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from dronespot.core.errors import DronespotError, InputError, ModelError, OutputError, UsageError
 from dronespot.core.telemetry import switch_off_telemetry
-from dronespot.pipeline.detector import Detector
-from dronespot.pipeline.result import Result
-from dronespot.tracking.lookout import Bearings
+
+if TYPE_CHECKING:
+    from dronespot.core.detections import NO_TRACK, Detections
+    from dronespot.pipeline.detector import Detector
+    from dronespot.pipeline.result import Result
+    from dronespot.tracking.lookout import Bearings
 
 __all__ = [
     "NO_TRACK",
@@ -20,5 +25,20 @@ __all__ = [
     "UsageError",
 ]
 
-# No module above imports a runtime until a model is loaded.
+# Imported on first use, so that `dronespot --help` waits for neither NumPy nor FFmpeg.
+_HOMES = {
+    "NO_TRACK": "core.detections",
+    "Bearings": "tracking.lookout",
+    "Detections": "core.detections",
+    "Detector": "pipeline.detector",
+    "Result": "pipeline.result",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'dronespot' has no attribute {name!r}")
+    return getattr(import_module(f"dronespot.{_HOMES[name]}"), name)
+
+
 switch_off_telemetry()

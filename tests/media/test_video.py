@@ -129,7 +129,11 @@ def test_a_file_with_only_sound_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
 @pytest.mark.parametrize("harm", ["cut", "scrambled"])
-def test_damage_is_reported_after_the_frames_that_could_be_read(tmp_path, name, harm):
+@pytest.mark.parametrize("cores", [1, 8])
+def test_damage_is_reported_after_the_frames_that_could_be_read(
+    tmp_path, monkeypatch, name, harm, cores
+):
+    monkeypatch.setattr("dronespot.media.video.usable_cores", lambda: cores)
     options = {"movflags": "faststart"} if name == "a.mp4" else None
     path = write_video(tmp_path / name, noisy(), options=options)
     assert len(read(path)) == 60

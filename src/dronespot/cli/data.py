@@ -21,7 +21,7 @@ from dronespot.media.sheets import as_jpeg, contact_sheet
 
 _LISTED_PROBLEMS = 40
 
-data = Typer(no_args_is_help=True, help="Check, convert and split labelled datasets.")
+data = Typer(no_args_is_help=True)
 
 Source = Annotated[Path, Argument(help="A dataset's folder, in any layout that dronespot reads.")]
 Out = Annotated[Path, Argument(help="A new or empty folder.")]

@@ -43,16 +43,13 @@ def detect(
         float | None,
         Option(metavar="T", help="The lowest score to report.", show_default="the model's"),
     ] = None,
-    model: Annotated[
-        str, Option(metavar="NAME|FILE", help="A shipped model or an exported file.")
-    ] = DEFAULT_MODEL,
+    model: options.Model = DEFAULT_MODEL,
     device: options.Device = "cpu",
     precision: options.Precision = None,
     full_scan: Annotated[
         bool, Option("--full-scan", help="Scan every frame of large video too.")
     ] = False,
 ) -> None:
-    """Find drones in pictures, and track them in video."""
     if save and save.exists() and not save.is_dir():
         raise UsageError(f"{save}: --save takes a folder, and this is a file")
     detector = Detector(

@@ -50,7 +50,6 @@ def evaluate(
     precision: options.Precision = None,
     as_json: options.AsJson = False,
 ) -> None:
-    """Score a model, or any detector's predictions, on labelled data."""
     if model and predictions:
         raise UsageError("give --model or --predictions, not both")
     if report and report.suffix.lower() not in (".html", ".htm"):

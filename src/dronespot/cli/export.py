@@ -9,7 +9,6 @@ from dronespot.cli.console import extra, messages, printable, say
 
 
 def export(run: Annotated[Path, Argument(help="A folder that `dronespot train` wrote.")]) -> None:
-    """Make a model file, for --model, from a run's best weights."""
     with extra("train"):
         from dronespot.training.export import export as export_run
         from dronespot.training.run_folder import RunFolder

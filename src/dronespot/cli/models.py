@@ -11,7 +11,6 @@ from dronespot.core.model_file import ModelFile, shipped_models
 
 
 def models(as_json: options.AsJson = False) -> None:
-    """List the shipped models with their credits, and with the train extra the papers' models."""
     cards = [ModelFile.open(name).card for name in shipped_models()]
     rows = [msgspec.to_builtins(card) | {"trained": True} for card in cards]
     if find_spec("torch"):

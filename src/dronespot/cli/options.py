@@ -7,11 +7,14 @@ from typer import Option
 from dronespot.core.errors import UsageError
 
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
-Device = Annotated[str, Option(metavar="cpu|cuda", help="Where the model runs.")]
+Device = Annotated[
+    str, Option(metavar="NAME", help="Where the model runs: cpu, cpu-onnxruntime or cuda.")
+]
 Layout = Annotated[
     str | None,
     Option(metavar="NAME", help="The labels to read, where a folder holds several kinds."),
 ]
+Model = Annotated[str, Option(metavar="NAME|FILE", help="A shipped model or an exported file.")]
 Precision = Annotated[
     Literal["int8", "float"] | None,
     Option(help="The model's arithmetic.", show_default="int8 on cpu, float on cuda"),

@@ -33,7 +33,6 @@ def train(
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("runs/train"),
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
 ) -> None:
-    """Adapt the shipped model to your data, or train any model from a recipe."""
     with extra("train"):
         from dronespot.training.hardware import rank
         from dronespot.training.recipe_file import load_recipe, parse_value

@@ -30,7 +30,6 @@ def watch(
         str | None, Option(metavar="NAME|FILE", help="A shipped model or an exported file.")
     ] = None,
 ) -> None:
-    """Watch live cameras, keep an event for each visit of a drone, and send alerts."""
     with extra("live"):
         from dronespot.live.config import load_config
         from dronespot.live.watch import Watch

@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Pixels
@@ -36,7 +36,7 @@ def annotate(pixels: Pixels, found: Detections) -> Pixels:
     best = small[np.argsort(-found.scores[small])][:_MAX_INSETS]
     for index in sorted(best, key=lambda index: found.tracks[index]):  # so that none swap places
         canvas.inset(Pyramid(pixels).square(windows[index], canvas.inset_side), colours[index])
-    return np.asarray(canvas.image)
+    return canvas.pixels
 
 
 def _caption(label: str, score: float, track: int) -> str:
@@ -53,45 +53,61 @@ def _font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
 
 
 class _Canvas:
-    """Remembers what is taken, and puts each label and inset in the first free place."""
+    """Remembers what is taken, and puts each label and inset in the first free place.
+
+    It paints on the array: handing a whole frame to Pillow and back takes longer than scanning it.
+    """
 
     def __init__(self, pixels: Pixels, objects: Boxes) -> None:
-        self.image = Image.fromarray(pixels)
-        self._pen = ImageDraw.Draw(self.image)
-        self._line = max(1, round(min(self.image.size) / 540))
-        self._font = _font(max(12, min(self.image.size) // 54))
-        self.inset_side = min(self.image.size) // 5
+        self.pixels = pixels.copy()
+        self._size = pixels.shape[1], pixels.shape[0]
+        self._line = max(1, round(min(self._size) / 540))
+        self._font = _font(max(12, min(self._size) // 54))
+        self.inset_side = min(self._size) // 5
         self.frames = (objects + (3 + self._line) * np.array([-1, -1, 1, 1])).round()
         self._taken = self.frames
 
     def outline(self, frame: Boxes, colour: str) -> None:
-        self._pen.rectangle(frame.tolist(), outline=colour, width=self._line)
+        (x1, y1, x2, y2), n = frame, self._line
+        for edge in (
+            (x1, y1, x2, y1 + n),
+            (x1, y2 - n, x2, y2),
+            (x1, y1, x1 + n, y2),
+            (x2 - n, y1, x2, y2),
+        ):
+            self._area(np.array(edge))[:] = ImageColor.getrgb(colour)
 
     def label(self, frame: Boxes, text: str, colour: str) -> None:
         _, _, right, bottom = self._font.getbbox(text)
-        width, height = right + 6, bottom + 3
+        width, height = round(right) + 6, round(bottom) + 3
         x1, y1, x2, y2 = frame
-        x = min(max(x1, 0), self.image.width - width)
+        x = min(max(x1, 0), self._size[0] - width)
         places = [(x, y1 - height - 1), (x, y2 + 2), (x2 + 2, y1), (x1 - width - 1, y1)]
         place = self._claim(places, (width, height))
         if place is None and (boxes.sizes(frame) > (width, 6 * height)).all():
             place = np.array([x, max(y1, 0), x + width, max(y1, 0) + height])  # a close-up
         if place is not None:
-            self._pen.rectangle(place.tolist(), fill=colour)
-            self._pen.text((place[0] + 3, place[1]), text, fill="black", font=self._font)
+            area = self._area(place)
+            tag = Image.new("RGB", (area.shape[1], area.shape[0]), colour)
+            ImageDraw.Draw(tag).text((3, 0), text, fill="black", font=self._font)
+            area[:] = np.asarray(tag)
 
     def inset(self, magnified: Pixels, colour: str) -> None:
-        side, (width, height) = self.inset_side, self.image.size
+        side, (width, height) = self.inset_side, self._size
         steps = [4.0 + (side + 4) * n for n in range(_MAX_INSETS)]
         places = [(x, height - side - step) for x in (width - side - 4.0, 4.0) for step in steps]
         if (place := self._claim(places, (side, side))) is not None:
-            self.image.paste(Image.fromarray(magnified), (int(place[0]), int(place[1])))
+            self._area(place)[:] = magnified
             self.outline(place, colour)
+
+    def _area(self, place: Boxes) -> Pixels:
+        x1, y1, x2, y2 = boxes.clip(place, *self._size).astype(int)
+        return self.pixels[y1:y2, x1:x2]
 
     def _claim(self, corners: list[tuple[float, float]], size: tuple[float, float]) -> Boxes | None:
         for corner in np.array(corners, float):
             place = np.concatenate([corner, corner + size])
-            inside = (place == boxes.clip(place, *self.image.size)).all()
+            inside = (place == boxes.clip(place, *self._size)).all()
             if inside and not boxes.intersections(place[None], self._taken).any():
                 self._taken = np.vstack([self._taken, place])
                 return place

@@ -28,6 +28,13 @@ class Pyramid:
             self._levels.append(_shrink(self._levels[-1]))
         return self._levels[index]
 
+    def grey(self, index: int) -> Pixels:
+        """A level's green channel alone, from every other row and column: five times cheaper."""
+        green = self._levels[0][..., 1]
+        if index == 0:
+            return green
+        return np.asarray(Image.fromarray(green[::2, ::2]).reduce(STEP**index // 2))
+
     def square(self, window: Boxes, size: int) -> Pixels:
         """A square box of the frame, which may reach outside it, resampled to `size` pixels."""
         (x, y), side = centres(window), window[2] - window[0]

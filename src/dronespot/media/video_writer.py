@@ -12,27 +12,35 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import OutputError, cause
+from dronespot.core.processor import usable_cores
 
 FRAGMENTED = {"movflags": "hybrid_fragmented", "frag_duration": "1000000", "flush_packets": "1"}
 """MP4 in one-second fragments, which plays even if the file is never closed."""
+
+QUICK = {"preset": "ultrafast", "crf": "23", "deblock": "0:0"}
+"""Settings of x264 with which encoding takes no longer than detecting."""
+
+LIKE_A_CAMERA = {"preset": "superfast", "crf": "21", "bf": "0"}
+"""High profile, which is smaller, and as much work to decode as a camera's stream."""
 
 _TICK = Fraction(1, 90_000)
 _BT709 = 1  # FFmpeg's code for these primaries, this transfer curve and this matrix
 
 
 class VideoWriter:
-    def __init__(self, path: str | os.PathLike[str], rate: Fraction) -> None:
+    def __init__(
+        self, path: str | os.PathLike[str], rate: Fraction, encoder: dict[str, str] = QUICK
+    ) -> None:
         self._path = Path(path)
         self._whole_bytes = 0
         self._reformatter = VideoReformatter()
         self._last_tick = -1
         with self._reporting():
             self._container = av.open(f"file:{os.fspath(path)}", "w", "mp4", options=FRAGMENTED)
-            self._stream = self._container.add_stream(
-                "libx264", rate, {"preset": "superfast", "crf": "21", "bf": "0"}
-            )
+            self._stream = self._container.add_stream("libx264", rate, encoder)
         self._stream.pix_fmt = "yuv420p"
         codec = self._stream.codec_context
+        codec.thread_type, codec.thread_count = "FRAME", usable_cores()
         codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
@@ -45,7 +53,7 @@ class VideoWriter:
         if self._last_tick < 0:
             self._stream.height, self._stream.width = pixels.shape[:2]
         frame = self._reformatter.reformat(
-            av.VideoFrame.from_ndarray(pixels, "rgb24"),
+            av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24"),
             self._stream.width,
             self._stream.height,
             "yuv420p",

@@ -13,12 +13,11 @@ import numpy as np
 from PIL import Image
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
-from dronespot.media.video_writer import VideoWriter
+from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.drones import build_drone
+from dronespot.synthetic.footage import RATE
 from dronespot.synthetic.solids import render
 from dronespot.synthetic.sprites import paste
-
-RATE = 30
 
 _PAN = 30  # px a second
 
@@ -57,7 +56,7 @@ def sample_frames(
 
 
 def write_sample(path: Path) -> None:
-    with closing(VideoWriter(path, Fraction(RATE))) as writer:
+    with closing(VideoWriter(path, Fraction(RATE), LIKE_A_CAMERA)) as writer:
         for index, (frame, _) in enumerate(sample_frames()):
             writer.write(frame, index / RATE)
 

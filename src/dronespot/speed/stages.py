@@ -1,0 +1,81 @@
+"""The time that each stage takes on a frame, and the rate of all of them together."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice, pairwise
+from pathlib import Path
+from typing import TypeVar
+
+from dronespot.core.detections import Detections
+from dronespot.core.model_file import Precision
+from dronespot.inference.model import Model
+from dronespot.media.resample import Pyramid
+from dronespot.media.video import VideoReader
+from dronespot.pipeline.detector import Detector
+from dronespot.pipeline.frame_tracker import PreparedFrame
+from dronespot.pipeline.shortlist import BUDGET, CONSIDERED
+from dronespot.tracking.camera_motion import camera_motion
+
+T = TypeVar("T")
+
+CAMERA_RATE = 10
+"""Frames a second that are enough to watch an airspace. At this rate every frame is scanned."""
+
+_TIMED_FRAMES = 12
+_WARM_UP = 10  # frames, in which the runtime meets each shape for the first time
+_HEADROOM = 0.8  # the rest is for clips, alerts and the page
+
+
+@dataclass(frozen=True)
+class Speed:
+    device: str
+    precision: Precision
+    stages: dict[str, float]
+    """Milliseconds for a frame, each stage by itself."""
+    fps: float
+    """From file to tracks, with the stages overlapped."""
+    full_scan_fps: float
+    cameras: int
+    """How many can be served that send such frames at `CAMERA_RATE`."""
+
+
+def measure(video: Path, model: str, device: str, precision: Precision) -> Speed:
+    default, full = (
+        _rate(Detector(model, device=device, precision=precision, full_scan=scan).track(video))
+        for scan in (False, True)
+    )
+    stages = _stages(video, Model(model, device, precision))
+    return Speed(device, precision, stages, default, full, int(_HEADROOM * full / CAMERA_RATE))
+
+
+def _stages(video: Path, model: Model) -> dict[str, float]:
+    with VideoReader(video) as reader:
+        decoding = 1000 / _rate(iter(reader))
+    with VideoReader(video) as reader:
+        frames = [frame.pixels for frame in islice(reader, _TIMED_FRAMES)]
+    marks = [PreparedFrame.of(frame).landmarks for frame in frames]
+    corners = [[40 * n, 40, 40 * n + 32, 72] for n in range(BUDGET)]
+    shortlist = Detections.of(corners, [1] * BUDGET)
+    return {
+        "decode": decoding,
+        "camera motion": _milliseconds(PreparedFrame.of, frames)
+        + _milliseconds(lambda pair: camera_motion(*pair), pairwise(marks)),
+        "scan": _milliseconds(lambda frame: model.scan(Pyramid(frame), CONSIDERED), frames),
+        "verify": _milliseconds(lambda frame: model.verify(Pyramid(frame), shortlist), frames),
+    }
+
+
+def _rate(frames: Iterator[object]) -> float:
+    times = [time.perf_counter() for _ in frames][_WARM_UP:]
+    return (len(times) - 1) / (times[-1] - times[0])
+
+
+def _milliseconds(work: Callable[[T], object], inputs: Iterable[T]) -> float:
+    seconds = []
+    for one in inputs:
+        started = time.perf_counter()
+        work(one)
+        seconds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(seconds)
