@@ -34,10 +34,13 @@ from dronespot.speed.patrol import write_patrol
 Timing = dict[str, Any]
 
 
+def peak_megabytes() -> int:
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) // 1000
+
+
 def between_first_and_last(results: Iterable[object]) -> Timing:
     times = [time.perf_counter() for _ in results]
-    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
-    return {"seconds": (times[-1] - times[0]) / (len(times) - 1), "megabytes": int(peak) // 1000}
+    return {"seconds": (times[-1] - times[0]) / (len(times) - 1), "megabytes": peak_megabytes()}
 
 
 def decoding(video: Path) -> Timing:
@@ -55,7 +58,7 @@ def tracking(video: Path, save: bool = False, **settings: Any) -> Timing:
 def network(model: str, width: int, height: int) -> Timing:
     graph = compile_graph(ModelFile.open(model).graph("scan", "int8"))
     pixels = np.random.default_rng(0).integers(0, 256, (1, height, width, 3), np.uint8)
-    for _ in range(110):  # until the shape is fixed
+    for _ in range(35):  # until the shape is fixed
         graph(pixels)
     return between_first_and_last(graph(pixels) for _ in range(50))
 

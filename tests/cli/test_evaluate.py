@@ -1,6 +1,8 @@
 import csv
 import json
+from pathlib import Path
 
+import globox
 import motmetrics
 import pytest
 from pycocotools.coco import COCO
@@ -31,6 +33,10 @@ def test_a_model_and_its_results_in_every_format_score_the_same(tmp_path):
         read = evaluate("c", "--predictions", predictions, cwd=tmp_path)
         assert read["map50_95"] == pytest.approx(direct["map50_95"], abs=0.005)
     assert len(COCO(tmp_path / labels).loadRes(str(tmp_path / "r.json")).anns) >= 4
+    for row in rows((tmp_path / "r.jsonl").read_text()):
+        file, best = tmp_path / "r" / f"{Path(row['source']).stem}.txt", row["detections"][0]
+        box = globox.Annotation.from_yolo_v5(file, image_size=(160, 160)).boxes[0]
+        assert (*box.ltrb, box.confidence) == pytest.approx((*best["box"], best["score"]), abs=0.02)
 
 
 def test_perfect_predictions_on_a_roboflow_export_score_one(tmp_path):

@@ -1,10 +1,18 @@
 import base64
+import io
 
+import numpy as np
 import pytest
+from PIL import Image
+from PIL.ExifTags import Base
 from selenium import webdriver
 
-from dronespot.datasets.recognise import open_unlabelled
-from tests.helpers import flight, write_sky, write_video
+from dronespot.core.boxes import centres, sizes
+from dronespot.datasets.recognise import open_dataset, open_unlabelled
+from dronespot.evaluation.collect import detected_cases
+from dronespot.media.drawing import annotate
+from dronespot.media.images import read_image
+from tests.helpers import flight, rows, run, sky, write_sky, write_video
 from tests.live.servers import program, until
 
 NAME = "<img src=x onerror=alert(1)>"
@@ -67,6 +75,24 @@ def test_other_sites_can_neither_read_nor_change_anything(watch):
     refused = watcher.request("/api/try", "POST", b"words", X_Dronespot="1")
     assert (refused[0], b"/upload" in refused[1]) == (422, False)
     assert watcher.request("/api/try", "POST", b"", X_Dronespot="1", Content_Length=10**9)[0] == 413
+
+
+def test_a_turned_photo_is_upright_through_every_entry(tmp_path, watch, detector):
+    (pixels, [box]), exif = sky(), Image.Exif()
+    exif[Base.Orientation] = 6
+    Image.fromarray(np.rot90(pixels)).save(photo := tmp_path / "a.jpg", exif=exif, quality=95)
+    row = np.concatenate([centres(box), sizes(box)]) / (320, 240, 320, 240)
+    (tmp_path / "a.txt").write_text(" ".join(map(str, [0, *row])))
+
+    [listed] = rows(run("detect", tmp_path, "--jsonl", "-").stdout)
+    [case] = detected_cases(open_dataset(tmp_path), detector)
+    for found in (detector(photo).boxes, case.found.boxes, [listed["detections"][0]["box"]]):
+        assert found[0] == pytest.approx(box, abs=5)
+    assert case.truth.boxes[0] == pytest.approx(box)
+    _, drawn = watch("gone.mp4").request("/api/try", "POST", photo.read_bytes(), X_Dronespot="1")
+    assert np.array_equal(
+        Image.open(io.BytesIO(drawn)), annotate(read_image(photo), detector(photo))
+    )
 
 
 def test_a_password_guards_every_path(watch):

@@ -86,6 +86,23 @@ def test_a_swarm_keeps_its_ids():
     assert ids(frames)[-1] == list(range(1, 51))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_whatever_is_seen_no_id_is_shared_or_reborn_and_no_box_is_changed(seed):
+    rng, tracker, time, last_seen = np.random.default_rng(seed), Plain(weight=0.6), 0.0, {}
+    for _ in range(200):
+        time += rng.choice([0, 0.03, 0.1, 2.5], p=[0.05, 0.7, 0.23, 0.02])
+        points = rng.uniform(0, 120, (rng.integers(6), 2))
+        seen = at(*points, size=rng.uniform(4, 30), score=rng.random(), verdict=rng.normal(4, 4))
+        found = tracker.update(seen, time, Motion(np.exp(rng.normal(0, 0.01) * (1 + 1j)), 2))
+        named = found.tracks[found.tracks != NO_TRACK].tolist()
+        assert np.array_equal(found.boxes, seen.boxes)
+        assert ((found.scores >= 0) & (found.scores <= 1)).all()
+        assert len(named) == len(set(named))
+        assert all(time - last_seen.get(track, time) <= 2.001 for track in named)
+        last_seen |= dict.fromkeys(named, time)
+    assert len(last_seen) > 3
+
+
 def test_one_poor_look_barely_lowers_a_tracks_score():
     tracker = Plain()
     ids([at((5, 5))] * 30, tracker=tracker)

@@ -21,6 +21,12 @@ def test_the_papers_recipes_hold_their_published_settings():
     assert cheng.schedule.warm_up * cheng.schedule.rounds == pytest.approx(3)
 
 
+def test_the_shipped_models_share_their_data_and_its_credits():
+    default, ngn = load_recipe("default"), load_recipe("yolov5s-ngn")
+    assert (ngn.sources, ngn.credits) == (default.sources, default.credits[:-1])
+    assert len(ngn.sources) == len(ngn.credits) == 6
+
+
 def test_any_setting_can_be_overridden():
     texts = {
         "verifier.rounds": "2",

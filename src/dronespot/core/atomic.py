@@ -53,9 +53,14 @@ def building_folder(folder: Path) -> Iterator[Path]:
             shutil.rmtree(draft, ignore_errors=True)
 
 
+def numbered(name: str) -> Iterator[str]:
+    """`name`, `name-2`, `name-3` and so on."""
+    return (name if number == 1 else f"{name}-{number}" for number in count(1))
+
+
 def unused_name(stem: Path, taken: set[str]) -> Path:
-    """`stem`, or else `stem-2` and so on, whichever is not `taken` in any case. It is added."""
-    numbered = (stem if n == 1 else stem.with_name(f"{stem.name}-{n}") for n in count(1))
-    free = next(name for name in numbered if str(name).casefold() not in taken)
+    """The first of the `numbered` names that is not `taken` in any case. It is added."""
+    names = map(stem.with_name, numbered(stem.name))
+    free = next(name for name in names if str(name).casefold() not in taken)
     taken.add(str(free).casefold())
     return free

@@ -19,7 +19,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 def load_settings(path: Path, kind: Any, overrides: Mapping[str, Any] | None = None) -> Any:
     """Overrides are keyed like `schedule.rounds`."""
     try:
-        settings = msgspec.toml.decode(read_text(path))
+        settings = _with_included(path)
         for key, value in (overrides or {}).items():
             _override(settings, key, value)
         return msgspec.convert(settings, kind)
@@ -27,6 +27,17 @@ def load_settings(path: Path, kind: Any, overrides: Mapping[str, Any] | None = N
         raise UsageError(f"{path}: {error}{_suggestion(str(error), kind)}") from error
     except InputError as error:
         raise UsageError(str(error)) from error
+
+
+def _with_included(path: Path) -> dict[str, Any]:
+    """`include` names a file of defaults. Where both have a list, its entries come first."""
+    settings: dict[str, Any] = msgspec.toml.decode(read_text(path))
+    if "include" in settings:
+        included = msgspec.toml.decode(read_text(path.parent / str(settings.pop("include"))))
+        for key, value in included.items():
+            joined = isinstance(value, list) and isinstance(settings.get(key), list)
+            settings[key] = value + settings[key] if joined else settings.get(key, value)
+    return settings
 
 
 def _override(settings: Any, key: str, value: Any) -> None:

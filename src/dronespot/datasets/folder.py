@@ -21,6 +21,8 @@ class Folder:
         self.root = root
         self.problems: list[Problem] = []
         self.classes: dict[int, str] = {}
+        self.places: dict[str, str] = {}
+        """Paths that the dataset itself assigns to splits."""
         self._files: dict[str, list[Path]] = defaultdict(list)
         for path in find_files(root, TEXT_SUFFIXES | IMAGE_SUFFIXES | VIDEO_SUFFIXES):
             self._files[path.suffix.lower()].append(path)

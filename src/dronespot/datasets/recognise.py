@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dronespot.core.errors import InputError, UsageError, cause
-from dronespot.datasets.dataset import SPLITS, Dataset, Item
+from dronespot.datasets.dataset import Dataset, Item
 from dronespot.datasets.folder import TEXT_SUFFIXES, Folder
 from dronespot.datasets.layouts import anti_uav, clips, coco, frame_rows, labelme, mot, voc, yolo
 from dronespot.datasets.splits import with_splits
@@ -68,10 +68,7 @@ def _read(folder: Folder, layout: str, files: list[Path]) -> Dataset:
     if unused := [path for path in folder.images + folder.videos if path not in used]:
         folder.warn(unused[0], f"has no labels, and is left out ({len(unused)} such files)")
 
-    stated = yolo.settings(folder) if layout == "yolo" else {}
-    # Roboflow's paths begin with a `../` that leads nowhere.
-    places = {str(stated[s]).removeprefix("../"): s for s in reversed(SPLITS) if stated.get(s)}
-    items = with_splits(folder, items, places)
+    items = with_splits(folder, items, folder.places)
 
     names = sorted({label.name for item in items for label in item.labels})
     classes = folder.classes or dict(enumerate(names))

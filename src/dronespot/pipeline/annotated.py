@@ -4,13 +4,12 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from fractions import Fraction
-from itertools import count
 from pathlib import Path
 
 from PIL import Image
 
 from dronespot.core.arrays import Pixels
-from dronespot.core.atomic import write_atomically, writing
+from dronespot.core.atomic import numbered, write_atomically, writing
 from dronespot.media.drawing import annotate
 from dronespot.media.sheets import as_jpeg
 from dronespot.media.video_writer import VideoWriter
@@ -42,8 +41,7 @@ def _claimed(path: Path) -> Iterator[Path]:
     """Creates `name`, or else `name-2` and so on; and removes it if nothing gets written."""
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        for number in count(1):
-            free = path if number == 1 else path.with_stem(f"{path.stem}-{number}")
+        for free in map(path.with_stem, numbered(path.stem)):
             try:
                 free.touch(exist_ok=False)
                 break

@@ -66,7 +66,7 @@ class _Trainer:
         # With no real object to look at, the scanner could only get worse.
         rounds = recipe.scanner.rounds if recipe.data else 0
         schedule = msgspec.structs.replace(recipe.scanner, rounds=rounds)
-        self._fit("scanner", ScannerTask(recipe, *corpora), schedule)
+        self._fit("scanner", ScannerTask(recipe, recipe.scanner, *corpora), schedule)
         self._fit("verifier", VerifierTask(recipe, *corpora, scanner, teacher), recipe.verifier)
 
     def train_anchors(self, recipe: AnchorRecipe) -> None:
@@ -79,7 +79,9 @@ class _Trainer:
             with first_alone():
                 task = ResizedTask(recipe, criterion, *split_resized(recipe, self._sources, cache))
         else:
-            task = FullSizeTask(recipe, criterion, *load_corpus(recipe, self._sources))
+            task = FullSizeTask(
+                recipe, recipe.schedule, *load_corpus(recipe, self._sources), criterion
+            )
         if not recipe.start:
             network.head.anchors.copy_(refit(network.head.anchors, task.label_sizes(), recipe.seed))
         self._fit("detector", task, recipe.schedule)

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from dronespot.core.text import read_text
-from dronespot.datasets.dataset import Corners, Item, Label
+from dronespot.datasets.dataset import SPLITS, Corners, Item, Label
 from dronespot.datasets.folder import Folder
 from dronespot.datasets.rows import around, numbers, whole
 from dronespot.datasets.splits import split_named
@@ -23,7 +23,12 @@ def find(folder: Folder) -> list[Path]:
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
     """A picture with no label file, in a tree that has some, shows no object."""
-    folder.classes = class_names(folder)
+    stated = _settings(folder)
+    folder.classes = stated.get("names") or _listed_names(folder)
+    # Roboflow's paths begin with a `../` that leads nowhere.
+    folder.places = {
+        str(stated[s]).removeprefix("../"): s for s in reversed(SPLITS) if stated.get(s)
+    }
     labels: dict[Path, tuple[Label, ...]] = {}
     for file in files:
         with folder.reading(file):
@@ -55,7 +60,7 @@ def parse_box(fields: Sequence[str | float]) -> Corners:
     return around([x - width / 2, y - height / 2, x + width / 2, y + height / 2])
 
 
-def settings(folder: Folder) -> dict[str, Any]:
+def _settings(folder: Folder) -> dict[str, Any]:
     """The contents of `data.yaml`, whatever it is called, if there is one."""
     files = [file for file in folder.files(".yaml", ".yml") if "names" in read_text(file)]
     if not files:
@@ -75,8 +80,10 @@ def settings(folder: Folder) -> dict[str, Any]:
 
 
 def class_names(folder: Folder) -> dict[int, str]:
-    if names := settings(folder).get("names"):
-        return dict(names)
+    return _settings(folder).get("names") or _listed_names(folder)
+
+
+def _listed_names(folder: Folder) -> dict[int, str]:
     for file in folder.files(".txt", ".names"):
         if file.name in _NAME_LISTS:
             return dict(enumerate(row for _, row in folder.rows(file)))

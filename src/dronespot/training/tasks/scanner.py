@@ -1,55 +1,27 @@
 """The scanner's targets and loss."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
-
 import numpy as np
 from torch import Tensor
 from torch.nn import functional
 
 from dronespot.core import boxes
 from dronespot.datasets.classes import OTHER
-from dronespot.networks.scanner import STRIDES, Scanner, decode
+from dronespot.networks.scanner import STRIDES, decode
 from dronespot.training import box_losses
-from dronespot.training.composed.corpus import Corpus
-from dronespot.training.composed.crops import LARGEST, SIDE, Crops, mined_crops, plain_crops
+from dronespot.training.composed.crops import LARGEST, SIDE
 from dronespot.training.composed.scenes import Scene
-from dronespot.training.recipe import TwoStageRecipe
-from dronespot.training.task import (
-    Batch,
-    Sample,
-    Sampler,
-    held_out_samples,
-    judge_by_loss,
-    object_rows,
-)
+from dronespot.training.task import Batch, Sample, object_rows
+from dronespot.training.tasks.crops import CropTask
 
 _HEAD_RANGES = ((0, 64), (44, LARGEST))  # longest sides; both heads learn those in between
 _BOX_GAIN = 2.0
 
 
-@dataclass(frozen=True)
-class ScannerTask:
-    recipe: TwoStageRecipe
-    training: Corpus
-    spared: Corpus
-
-    @property
-    def epoch_size(self) -> int:
-        return len(self.training.scenery)
-
-    def sampler(self, network: Scanner, rng: np.random.Generator) -> Sampler:
-        crops = mined_crops(self.training, network, self.recipe.mined_pictures, rng)
-        return partial(_sample, crops, len(self.recipe.classes))
-
-    @cached_property
-    def held_out(self) -> Sequence[Sample]:
-        sampler = partial(_sample, plain_crops(self.spared), len(self.recipe.classes))
-        return held_out_samples(sampler, self.recipe.scanner)
-
-    def judge(self, network: Scanner) -> dict[str, float]:
-        return judge_by_loss(network, self)
+class ScannerTask(CropTask):
+    @staticmethod
+    def sample(scene: Scene, classes: int) -> Sample:
+        objects = object_rows(scene.boxes, scene.labels, rows=8)
+        return {"pixels": scene.pixels, "objects": objects, **targets(scene, classes)}
 
     def loss(self, outputs: list[tuple[Tensor, Tensor]], batch: Batch) -> Tensor:
         terms, centres = [], []
@@ -72,12 +44,6 @@ def centre_focal(logits: Tensor, heat: Tensor) -> Tensor:
     missed = -((1 - score) ** 2) * functional.logsigmoid(logits)
     false = -(score**2) * (1 - heat) ** 4 * functional.logsigmoid(-logits)
     return missed.where(heat == 1, false)
-
-
-def _sample(crops: Crops, classes: int, rng: np.random.Generator, _index: int) -> Sample:
-    scene = crops(rng)
-    objects = object_rows(scene.boxes, scene.labels, rows=8)
-    return {"pixels": scene.pixels, "objects": objects, **targets(scene, classes)}
 
 
 def targets(scene: Scene, classes: int) -> Sample:
