@@ -42,6 +42,8 @@ def test_the_page_on_a_phone(tmp_path, watch, visit, browser):
     def element(selector):
         return browser.find_element("css selector", selector)
 
+    until(lambda: watcher.messages("new"))
+    assert watcher.get("/api/health")["cameras"][0]["drone"] is True
     until(lambda: watcher.messages("end"))
     until(lambda: value("#cameras img", "naturalWidth") == 320)
     until(lambda: value("#events .badge", "textContent.endsWith(' s')"))
@@ -59,6 +61,7 @@ def test_the_page_on_a_phone(tmp_path, watch, visit, browser):
     element("#file").send_keys(str(write_video(tmp_path / "a.avi", flight(25))))
     assert until(lambda: value("#tried video", "duration")) == pytest.approx(1, abs=0.1)
     assert value("#tried video", "videoWidth") == 320
+    assert "Traceback" not in watcher.stderr
 
 
 def test_other_sites_can_neither_read_nor_change_anything(watch):

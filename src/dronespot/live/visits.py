@@ -41,7 +41,7 @@ class Visits:
 
     def _gather(self, tracked: Detections, time: float) -> float:
         evidence = {track: e for track, e in self._evidence.items() if time - e[1] < _FORGET}
-        for track, score in zip(tracked.tracks, tracked.scores, strict=True):
+        for track, score in zip(tracked.tracks.tolist(), tracked.scores.tolist(), strict=True):
             gathered, before = evidence.get(track, (0.0, time))
             step = min(time - before, _MAX_STEP)
             evidence[track] = gathered + (score - self._threshold) * step, time
