@@ -42,14 +42,14 @@ class Model:
         except ModelError as error:
             raise ModelError(f"{file.path}: {error}") from error
 
-    def scan(self, frame: Pyramid, limit: int = MAX_CANDIDATES) -> Detections:
-        """Candidates of every size, best first: up to `limit`, and beyond it only strong ones."""
+    def scan(self, frame: Pyramid, limit: int) -> Detections:
+        """Candidates of every size, best first. Of weak ones, a verifier is given only `limit`."""
         rule = self.card.scan
         if isinstance(rule, Resized):
             found = self._scan_resized(frame, rule.side)
         else:
             found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
-        return candidates(rule, found, frame.size, limit)
+        return candidates(rule, found, frame.size, limit if self.card.verify else MAX_CANDIDATES)
 
     def verify(self, frame: Pyramid, proposed: Detections) -> Verified:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""

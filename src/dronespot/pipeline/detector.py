@@ -19,6 +19,9 @@ from dronespot.pipeline.prefetch import prefetch
 from dronespot.pipeline.result import Result
 from dronespot.tracking.lookout import Lookout
 
+# Weak candidates in a still. In a cluttered one, more only give the verifier more chances to err.
+_CONSIDERED = 32
+
 
 class Detector:
     """Finds drones in pictures, and tracks them in video.
@@ -57,7 +60,9 @@ class Detector:
     def __call__(self, picture: Picture) -> Detections:
         """The drones in a file, a PIL image or a uint8 RGB array, best first."""
         frame = Pyramid(as_pixels(picture))
-        found = self._model.distinct(self._model.examine(frame, self._model.scan(frame)))
+        found = self._model.distinct(
+            self._model.examine(frame, self._model.scan(frame, _CONSIDERED))
+        )
         found = found[found.scores >= self.threshold]
         return Detections.of(found.boxes, found.scores, found.labels)
 
