@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 
@@ -50,6 +52,14 @@ def test_damaged_labels_are_read_or_refused_by_name(tmp_path, name):
 def test_a_bad_yolo_row_is_refused_with_file_and_line(tmp_path, row, cause):
     write_files(tmp_path, LAYOUTS["yolo"] | {"labels/train/b.txt": f"0 {ROW}\n{row}"})
     with pytest.raises(InputError, match=rf"b\.txt, line 2: .*{cause}"):
+        open_dataset(tmp_path).sound()
+
+
+@pytest.mark.parametrize("layout", ["yolo", "Roboflow COCO", "Det-Fly", "LabelMe", "clips"])
+def test_a_label_file_over_the_limit_is_refused_unread(tmp_path, layout):
+    write_files(tmp_path, LAYOUTS[layout])
+    os.truncate(tmp_path / [name for name in LAYOUTS[layout] if "0009" not in name][-1], 2**30 + 1)
+    with pytest.raises(InputError, match="limit of 1 GiB"):
         open_dataset(tmp_path).sound()
 
 

@@ -9,7 +9,8 @@ from typing import Annotated
 from typer import Option
 
 from dronespot.cli import options
-from dronespot.cli.console import messages, say, say_table
+from dronespot.cli.console import complain, messages, say, say_table
+from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, ModelFile
 from dronespot.core.processor import describe_processor
 from dronespot.inference.runtime import usable_settings
@@ -30,7 +31,10 @@ def bench(
         write_patrol(video, frames)
         for device, precision in usable_settings():
             messages.print(f"Timing {device} in {precision}")
-            speeds.append(measure(video, model, device, precision))
+            try:
+                speeds.append(measure(video, model, device, precision))
+            except UsageError as error:  # a runtime for a GPU that is not there
+                complain(error)
     if as_json:
         say(json.dumps({"processor": describe_processor(), "speeds": [*map(asdict, speeds)]}))
     else:

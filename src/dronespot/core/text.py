@@ -7,11 +7,15 @@ from dronespot.core.errors import InputError, cause
 MAX_TEXT_BYTES = 2**30
 
 
+def within_limit(path: Path) -> Path:
+    if path.stat().st_size > MAX_TEXT_BYTES:
+        raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 30} GiB")
+    return path
+
+
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_TEXT_BYTES:
-            raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 30} GiB")
-        text = path.read_text(encoding="utf-8-sig")
+        text = within_limit(path).read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
     except OSError as error:

@@ -39,7 +39,7 @@ class OnOnnxRuntime:
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(onnx, options, providers=providers)
         if provider not in self._session.get_providers():  # it has fallen back to the CPU
-            raise UsageError(f"it could not start: {_NEEDS[provider]}")
+            raise UsageError(f"{_NEEDS[provider]}; it could not start")
         self._session.disable_fallback()
 
     def __call__(self, pixels: Pixels) -> tuple[Boxes, Floats]:

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 import msgspec
 
-from dronespot.core.text import read_text
+from dronespot.core.text import read_text, within_limit
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder
 from dronespot.datasets.rows import from_size
@@ -61,7 +61,7 @@ def find(folder: Folder) -> list[Path]:
 
 
 def has_keys(file: Path, *keys: str) -> bool:
-    content = file.read_bytes().replace(b"\0", b"")
+    content = within_limit(file).read_bytes().replace(b"\0", b"")
     return all(f'"{key}"'.encode() in content for key in keys)
 
 

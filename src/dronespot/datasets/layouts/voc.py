@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+from dronespot.core.text import within_limit
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder, opening
 from dronespot.datasets.rows import around, whole
@@ -34,7 +35,7 @@ def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
 
 def _labels(file: Path) -> tuple[Label, ...]:
     try:
-        root = ElementTree.parse(file).getroot()
+        root = ElementTree.parse(within_limit(file)).getroot()
     except (ElementTree.ParseError, LookupError) as error:
         raise ValueError(f"not valid XML ({error})") from error
     if root.tag != "annotation":
