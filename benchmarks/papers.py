@@ -3,7 +3,7 @@
     python benchmarks/papers.py DATA [--set KEY=VALUE]... [--only ROW]...
 
 Each finished row is kept as JSON in the results folder, with a table and a plot of all of them.
-At the end the networks are timed, so leave the machine idle then.
+At the end the networks are timed, unless fps.json is there, so leave the machine idle then.
 """
 
 import argparse
@@ -88,7 +88,7 @@ def frames_a_second(folder: Path) -> dict[str, float]:
             started = time.perf_counter()
             graph(pixels)
             times[name].append(time.perf_counter() - started)
-    return {name: 1 / statistics.median(own[35:]) for name, own in times.items()}
+    return {name: round(1 / statistics.median(own[35:]), 1) for name, own in times.items()}
 
 
 def table(results: dict[str, dict[str, Any]], fps: dict[str, float]) -> str:
@@ -137,7 +137,9 @@ def main() -> None:
     results = {name: results[name] for name in ROWS if name in results}
     curves = {n: [*enumerate(results[n]["map50_by_epoch"], 1)] for n in CONVERGENCE if n in results}
     (folder / "convergence.svg").write_text(line_chart(curves, "Epoch", "mAP50"))
-    (folder / "table.md").write_text(table(results, frames_a_second(arguments.runs)))
+    if not (fps := folder / "fps.json").exists():
+        fps.write_text(json.dumps(frames_a_second(arguments.runs)) + "\n")
+    (folder / "table.md").write_text(table(results, json.loads(fps.read_text())))
 
 
 if __name__ == "__main__":
