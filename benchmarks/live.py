@@ -75,7 +75,7 @@ class Rig:
 
     def wait_until_online(self) -> None:
         until(lambda: all(camera["online"] for camera in self.health()))
-        time.sleep(5)
+        time.sleep(8)  # in which the graphs are compiled for this size
 
     def alerts(self) -> set[str]:
         messages = map(json.loads, self.listener.payloads("/events"))
@@ -104,7 +104,10 @@ def latency(stack: ExitStack, model: str) -> None:
         delays.append(rig.health()[0]["delay"])
         rig.show_a_drone(0)
     print(f"One 1080p camera at 30 frames a second: {rig.health()[0]['fps']} processed")
-    print(f"From a frame's arrival to its result: at most {1000 * max(delays):.0f} ms")
+    worst = ", ".join(f"{1000 * delay:.0f}" for delay in delays)
+    print(
+        f"From a frame's arrival to its result, at worst in the 3 s before each alert: {worst} ms"
+    )
     typical, worst = statistics.median(waits), max(waits)
     print(f"From a drone's first frame to its MQTT alert: {typical:.2f} s, at most {worst:.2f}")
 

@@ -45,13 +45,12 @@ class _Crops:
 class _Frames:
     """Runs any shape at once, and recompiles for one that keeps coming.
 
-    A graph of fixed shape saves a sixth to a third of the time, and takes 0.2 s to compile: right
+    A fixed shape saves about 3 ms a call, however small it is, and takes 0.2 s to compile: right
     for a video, wrong for a folder of photos in many sizes.
     """
 
     _USES_BEFORE_FIXING = 30
-    _MIN_FIXED_PIXELS = 100_000
-    _KEPT_SHAPES = 6
+    _KEPT_SHAPES = 12  # a camera has three or four
 
     def __init__(self, graph: Any) -> None:
         self._graph = graph
@@ -66,8 +65,6 @@ class _Frames:
         return outputs["boxes"], outputs["scores"]
 
     def _request(self, shape: tuple[int, ...]) -> Any:
-        if shape[1] * shape[2] < self._MIN_FIXED_PIXELS:
-            return self._any_shape
         self._uses[shape] = self._uses.pop(shape, 0) + 1  # and so last in the dictionary's order
         if len(self._uses) > self._KEPT_SHAPES:
             stalest = next(iter(self._uses))

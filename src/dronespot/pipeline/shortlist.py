@@ -16,6 +16,7 @@ BUDGET = 8
 
 _REJECTED = 0.2  # a verified score under this marks a place as clutter
 _RESPITE = 0.5  # seconds until such a place has its full priority again
+_NOT_YET = 0.15  # a lower priority is left alone, even if there is room
 _SAME_PLACE = 0.5  # IoU
 
 
@@ -33,6 +34,7 @@ class Shortlist:
         rested = np.where(same, (time - self._times) / _RESPITE, 1).min(axis=1, initial=1)
         priority = candidates.scores * rested
         order = np.argsort(-priority, kind="stable")
+        order = order[(priority[order] > _NOT_YET) | (candidates.scores[order] > STRONG)]
         return candidates[order[: max(BUDGET, (priority > STRONG).sum())]]
 
     def note(self, candidates: Detections, scores: Floats, time: float) -> None:
