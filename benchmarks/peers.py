@@ -28,6 +28,10 @@ import numpy as np
 import onnxruntime
 import openvino
 
+SETTINGS = {"PERFORMANCE_HINT": "LATENCY"}
+if "ONEDNN_MAX_CPU_ISA" in os.environ:  # OpenVINO would still pick bfloat16, and fail
+    SETTINGS["INFERENCE_PRECISION_HINT"] = "f32"
+
 
 def picture(width: int, height: int) -> np.ndarray:
     return np.random.default_rng(0).random((1, 3, height, width), np.float32)
@@ -67,7 +71,7 @@ def network(name: str, width: int, height: int) -> dict[str, object]:
     run = partial(onnxruntime.InferenceSession(folder / "float.onnx").run, None, {"images": pixels})
     times = {"ONNX Runtime, float": median_seconds(run)}
     for precision, file in (("float", folder / "float.onnx"), ("INT8", *folder.glob("*/*.xml"))):
-        graph = openvino.compile_model(file, "CPU", {"PERFORMANCE_HINT": "LATENCY"})
+        graph = openvino.compile_model(file, "CPU", SETTINGS)
         run = partial(graph, [pixels], share_inputs=True)  # which frees the last runtime's threads
         times[f"OpenVINO, {precision}"] = median_seconds(run)
     best = min(times, key=times.get)

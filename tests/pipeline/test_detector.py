@@ -64,6 +64,13 @@ def test_a_swarm_is_counted(detector):
     assert sorted(last.tracks) == list(range(1, 51))
 
 
+def test_the_papers_shipped_model_finds_and_tracks_a_drone(tmp_path):
+    ngn, (pixels, truth) = Detector("yolov5s-ngn"), sky()
+    assert_one_box_each(ngn(pixels), truth)
+    *_, last = ngn.track(write_video(tmp_path / "a.mp4", flight(6)))
+    assert last.tracks.tolist() == [1]
+
+
 def test_float_agrees_with_int8(detector):
     pixels, _ = sky()
     exact, quick = Detector(precision="float")(pixels), detector(pixels)

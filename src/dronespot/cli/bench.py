@@ -20,7 +20,7 @@ from dronespot.speed.stages import CAMERA_RATE, Speed, measure
 
 def bench(
     model: options.Model = DEFAULT_MODEL,
-    frames: Annotated[int, Option(min=20, max=10_000, help="The length of the test video.")] = 90,
+    frames: Annotated[int, Option(min=20, max=10_000, help="The length of the test video.")] = 120,
     as_json: options.AsJson = False,
 ) -> None:
     ModelFile.open(model)  # a wrong name is refused before the wait

@@ -24,7 +24,7 @@ CAMERA_RATE = 10
 """Frames a second that are enough to watch an airspace. At this rate every frame is scanned."""
 
 _TIMED_FRAMES = 12
-_WARM_UP = 10  # frames, in which the runtime meets each shape for the first time
+_STRETCH = 9  # frames, over which scans and the frames between them even out
 _HEADROOM = 0.8  # the rest is for clips, alerts and the page
 
 
@@ -62,20 +62,22 @@ def _stages(video: Path, model: Model) -> dict[str, float]:
         "decode": decoding,
         "camera motion": _milliseconds(PreparedFrame.of, frames)
         + _milliseconds(lambda pair: camera_motion(*pair), pairwise(marks)),
-        "scan": _milliseconds(lambda frame: model.scan(Pyramid(frame), CONSIDERED), frames),
+        "scan": _milliseconds(lambda frame: model.scan(Pyramid(frame), CONSIDERED), frames * 4),
         "verify": _milliseconds(lambda frame: model.verify(Pyramid(frame), shortlist), frames),
     }
 
 
 def _rate(frames: Iterator[object]) -> float:
-    times = [time.perf_counter() for _ in frames][_WARM_UP:]
-    return (len(times) - 1) / (times[-1] - times[0])
+    """Of a typical stretch, since now and then the runtime stops to compile for a shape."""
+    times = [time.perf_counter() for _ in frames][::_STRETCH]
+    return _STRETCH / statistics.median(b - a for a, b in pairwise(times))
 
 
 def _milliseconds(work: Callable[[T], object], inputs: Iterable[T]) -> float:
+    """The median of the last few calls, when the runtime has settled."""
     seconds = []
     for one in inputs:
         started = time.perf_counter()
         work(one)
         seconds.append(time.perf_counter() - started)
-    return 1000 * statistics.median(seconds)
+    return 1000 * statistics.median(seconds[-_TIMED_FRAMES:])
