@@ -45,7 +45,8 @@ CLAIMS = {
     "EIoU beats CIoU, with MG": ("yolov5s-ngn", "ngn-model-b"),
     "EfficientLite beats MobileNetV3": ("yolov5s-efficientlite", "yolov5s-mobilenetv3"),
     "EfficientLite beats ShuffleNetV2": ("yolov5s-efficientlite", "yolov5s-shufflenetv2"),
-    "ASFF helps": ("yolov5s-asff", "yolov5s"),
+    "ASFF helps, with CSP": ("yolov5s-asff", "yolov5s"),
+    "ASFF helps, with EfficientLite": ("efficientlite-asff-ciou", "yolov5s-efficientlite"),
     "SIoU beats CIoU": ("efficientlite-asff", "efficientlite-asff-ciou"),
     "Liu and Luo's model beats YOLOv5s": ("efficientlite-asff", "yolov5s"),
 }
