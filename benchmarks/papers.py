@@ -2,7 +2,7 @@
 
     python benchmarks/papers.py DATA [--set KEY=VALUE]... [--only ROW]...
 
-Each finished row is kept as JSON in the results folder, with a table and a plot of all of them.
+Each finished row is kept as JSON in the results folder, beside a plot; the table is printed.
 At the end the networks are timed, unless fps.json is there, so leave the machine idle then.
 """
 
@@ -50,7 +50,24 @@ CLAIMS = {
     "SIoU beats CIoU": ("efficientlite-asff", "efficientlite-asff-ciou"),
     "Liu and Luo's model beats YOLOv5s": ("efficientlite-asff", "yolov5s"),
 }
-CONVERGENCE = ("yolov5s-ngn", "ngn-model-b", "efficientlite-asff", "efficientlite-asff-ciou")
+CONVERGES_FASTER = {
+    "EIoU converges faster than CIoU": ("yolov5s-ngn", "ngn-model-b"),
+    "SIoU converges faster than CIoU": ("efficientlite-asff", "efficientlite-asff-ciou"),
+}
+PUBLISHED = {  # Cheng et al.'s are mAP50 alone, on UAVfly
+    "yolov5s": "0.950 / 0.890 / 0.928",
+    "cf2-mc": "0.922",
+    "cf2-mc-spp": "0.935",
+    "yolov5s-ngn": "0.954",
+    "yolov5s-mobilenetv3": "0.873 / 0.863 / 0.898",
+    "yolov5s-shufflenetv2": "0.874 / 0.868 / 0.884",
+    "yolov5s-efficientlite": "0.924 / 0.895 / 0.918",
+    "yolov5s-asff": "0.941 / 0.932 / 0.955",
+    "efficientlite-asff": "0.935 / 0.911 / 0.948",
+    "yolov3-tiny": "0.895 / 0.764 / 0.872",
+    "ngn-model-b": "0.942",
+    "ngn-model-c": "0.948",
+}
 FIGURES = ("precision", "recall", "map50", "map50_95")
 
 
@@ -95,24 +112,34 @@ def frames_a_second(folder: Path) -> dict[str, float]:
 def table(results: dict[str, dict[str, Any]], fps: dict[str, float]) -> str:
     sizes = model_sizes()
     lines = [
-        "| Row | P | R | mAP50 | mAP50-95 | Parameters | GFLOPs | FPS |",
-        "|---" + "|--:" * 7 + "|",
+        "| Row | P | R | mAP50 | mAP50-95 | Published P / R / mAP50 | Parameters | GFLOPs | FPS |",
+        "|---" + "|--:" * 8 + "|",
     ]
-    for name, row in results.items():
-        (parameters, gflops), speed = (of[ROWS[name]["model"]] for of in (sizes, fps))
-        figures = " | ".join(f"{row[key]:.3f}" for key in FIGURES)
-        lines.append(f"| `{name}` | {figures} | {parameters:,} | {gflops} | {speed:.0f} |")
+    for name, row in ROWS.items():
+        parameters, gflops = sizes[row["model"]]
+        figures = [f"{results[name][key]:.3f}" if name in results else "" for key in FIGURES]
+        cells = [*figures, PUBLISHED.get(name, ""), f"{parameters:,}", f"{gflops:.2f}"]
+        lines.append(f"| `{name}` | {' | '.join(cells)} | {fps[row['model']]:.0f} |")
+    final = {name: row["map50"] for name, row in results.items()}
+    early = {name: statistics.mean(row["map50_by_epoch"]) for name, row in results.items()}
+    lines += verdicts(CLAIMS, final, "mAP50")
+    lines += verdicts(CONVERGES_FASTER, early, "mAP50, averaged over the epochs")
+    return "\n".join(lines)
 
-    score = {name: row["map50"] for name, row in results.items()}
-    if {"yolov5s-ngn", "yolov5s-ngn-seed-1"} <= score.keys():
-        spread = abs(score["yolov5s-ngn"] - score["yolov5s-ngn-seed-1"])
-        lines += ["", f"Two seeds of one row differ by {spread:.3f} mAP50.", ""]
-        for claim, (better, worse) in CLAIMS.items():
-            if {better, worse} <= score.keys():
-                gap = score[better] - score[worse]
-                verdict = "inconclusive" if abs(gap) <= spread else "held" if gap > 0 else "failed"
-                lines.append(f"- {claim}: {verdict} ({gap:+.3f})")
-    return "\n".join([*lines, ""])
+
+def verdicts(
+    claims: dict[str, tuple[str, str]], score: dict[str, float], measure: str
+) -> list[str]:
+    if not {"yolov5s-ngn", "yolov5s-ngn-seed-1"} <= score.keys():
+        return []
+    spread = abs(score["yolov5s-ngn"] - score["yolov5s-ngn-seed-1"])
+    lines = ["", f"Two seeds of one row differ by {spread:.3f} in {measure}.", ""]
+    for claim, (better, worse) in claims.items():
+        if {better, worse} <= score.keys():
+            gap = score[better] - score[worse]
+            verdict = "inconclusive" if abs(gap) <= spread else "held" if gap > 0 else "failed"
+            lines.append(f"- {claim}: {verdict} ({gap:+.3f})")
+    return lines
 
 
 def main() -> None:
@@ -135,12 +162,12 @@ def main() -> None:
         results[name] = run_row(name, arguments.data, settings, arguments.runs / name)
         files[name].write_text(json.dumps(results[name]) + "\n")
 
-    results = {name: results[name] for name in ROWS if name in results}
-    curves = {n: [*enumerate(results[n]["map50_by_epoch"], 1)] for n in CONVERGENCE if n in results}
+    plotted = [name for pair in CONVERGES_FASTER.values() for name in pair if name in results]
+    curves = {n: [*enumerate(results[n]["map50_by_epoch"], 1)] for n in plotted}
     (folder / "convergence.svg").write_text(line_chart(curves, "Epoch", "mAP50"))
     if not (fps := folder / "fps.json").exists():
         fps.write_text(json.dumps(frames_a_second(arguments.runs)) + "\n")
-    (folder / "table.md").write_text(table(results, json.loads(fps.read_text())))
+    print(table(results, json.loads(fps.read_text())))
 
 
 if __name__ == "__main__":
