@@ -52,10 +52,8 @@ class Chronicle:
     def _record(
         self, event: Event, pixels: Pixels, found: Detections, time: float, news: str | None
     ) -> None:
-        self._saved, tracked = (
-            time,
-            found[(found.tracks != NO_TRACK) & (found.labels != UNKNOWN)].best_first(),
-        )
+        self._saved = time
+        tracked = found[(found.tracks != NO_TRACK) & (found.labels != UNKNOWN)].best_first()
         score = round(float(tracked.scores[0]), 3)
         try:
             if score >= event.score + _BETTER or len(tracked) > event.drones:

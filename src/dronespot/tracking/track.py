@@ -17,7 +17,6 @@ class Track:
     def __init__(self, serial: int, box: Boxes, score: float, look: Look, weight: float) -> None:
         self.serial, self.id = serial, NO_TRACK
         self.shape, place = boxes.sizes(box), complex(*boxes.centres(box))
-        self.size = float(max(self.shape))
         self.filter = Kalman.at(place, self.size)
         self.evidence = Evidence(weight, place, self.size)
         self.evidence.add(look, place, self.size, 0)
@@ -25,6 +24,10 @@ class Track:
         """Of its last few detections, each by itself."""
         self._misses = 0
         self._unseen = 0.0
+
+    @property
+    def size(self) -> float:
+        return float(max(self.shape))
 
     @property
     def box(self) -> Boxes:
@@ -37,7 +40,7 @@ class Track:
         return self._misses > allowed or self._unseen > _PATIENCE
 
     def advance(self, seconds: float, camera: Motion) -> None:
-        self._reshape(self.shape * abs(camera.turn))
+        self.shape = self.shape * abs(camera.turn)
         self.filter.predict(seconds, camera, self.size)
         self.evidence.follow_camera(camera)
         self._unseen += seconds
@@ -47,10 +50,7 @@ class Track:
 
     def hit(self, box: Boxes, score: float, look: Look) -> None:
         self.filter.correct(complex(*boxes.centres(box)), self.size)
-        self._reshape((self.shape + boxes.sizes(box)) / 2)
+        self.shape = (self.shape + boxes.sizes(box)) / 2
         self.evidence.add(look, self.filter.position, self.size, self._unseen)
         self.recent_score += (score - self.recent_score) / 4
         self._misses, self._unseen = 0, 0.0
-
-    def _reshape(self, shape: Boxes) -> None:
-        self.shape, self.size = shape, float(max(shape))
