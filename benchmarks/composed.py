@@ -8,8 +8,6 @@ import csv
 import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +19,8 @@ from dronespot.datasets.recognise import open_dataset
 from dronespot.evaluation.collect import detected_cases
 from dronespot.evaluation.tracks import TrackFigures, track_figures
 from dronespot.media.images import read_image
-from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.drones import build_drone, draw_drone
-from dronespot.synthetic.footage import RATE, Flight, film, unsteady
+from dronespot.synthetic.footage import RATE, Flight, film, record, unsteady
 from dronespot.synthetic.solids import render
 
 FRAMES = 3 * RATE
@@ -32,14 +29,10 @@ SMALL, FULL_HD = (960, 540), (1920, 1080)
 
 def write_clip(path: Path, footage: Iterator[tuple[Pixels, Boxes]]) -> None:
     path.parent.mkdir(exist_ok=True)
-    with (
-        closing(VideoWriter(path, Fraction(RATE), LIKE_A_CAMERA)) as writer,
-        path.with_suffix(".csv").open("w", newline="") as file,
-    ):
+    with path.with_suffix(".csv").open("w", newline="") as file:
         table = csv.writer(file)
         table.writerow(["frame", "label", "x", "y", "w", "h"])
-        for index, (pixels, drones) in enumerate(footage):
-            writer.write(pixels, index / RATE)
+        for index, drones in enumerate(record(path, footage)):
             table.writerows([index, "drone", *box[:2], *boxes.sizes(box)] for box in drones)
 
 

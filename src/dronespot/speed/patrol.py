@@ -1,15 +1,12 @@
 """A video to time: noise and birds in it keep a pipeline from saving work that it really has."""
 
-from contextlib import closing
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 
 from dronespot.core.arrays import Pixels
-from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.drones import draw_drone
-from dronespot.synthetic.footage import RATE, Flight, bird, film, unsteady
+from dronespot.synthetic.footage import RATE, Flight, bird, film, record, unsteady
 from dronespot.synthetic.sample import draw_landscape
 
 
@@ -32,7 +29,4 @@ def write_patrol(
         ),
     ]
     scene = draw_landscape(rng, width, height) if scene is None else scene
-    pictures = film(scene, size, flights, frames, unsteady(rng, size) if moving else None)
-    with closing(VideoWriter(path, Fraction(RATE), LIKE_A_CAMERA)) as writer:
-        for index, (pixels, _) in enumerate(pictures):
-            writer.write(pixels, index / RATE)
+    record(path, film(scene, size, flights, frames, unsteady(rng, size) if moving else None))

@@ -1,12 +1,16 @@
 """Composed video with known truth: drawn drones and birds over a picture, through a camera."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
+from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.solids import Solid, render, rod
 from dronespot.synthetic.sprites import Sprite, paste
 from dronespot.tracking.camera_motion import STILL, Motion
@@ -84,6 +88,16 @@ def film(
             drones += [box] if flight.is_drone and box is not None else []
         noisy = frame + grain[rng.integers(_GRAIN_SHIFTS) :][:height]
         yield noisy.clip(0, 255).astype(np.uint8), np.reshape(drones, (-1, 4))
+
+
+def record(path: Path, footage: Iterable[tuple[Pixels, Boxes]]) -> list[Boxes]:
+    """Write the frames as a camera would encode them, and return each one's boxes."""
+    truth = []
+    with closing(VideoWriter(path, Fraction(RATE), LIKE_A_CAMERA)) as writer:
+        for index, (pixels, drones) in enumerate(footage):
+            writer.write(pixels, index / RATE)
+            truth.append(drones)
+    return truth
 
 
 def _view(picture: Image.Image, size: tuple[int, int], corner: complex, motion: Motion) -> Pixels:

@@ -5,17 +5,14 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import closing
-from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
-from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.drones import build_drone
-from dronespot.synthetic.footage import RATE
+from dronespot.synthetic.footage import RATE, record
 from dronespot.synthetic.solids import render
 from dronespot.synthetic.sprites import paste
 
@@ -55,12 +52,6 @@ def sample_frames(
         yield frame, np.reshape([box for box in found if box is not None], (-1, 4))
 
 
-def write_sample(path: Path) -> None:
-    with closing(VideoWriter(path, Fraction(RATE), LIKE_A_CAMERA)) as writer:
-        for index, (frame, _) in enumerate(sample_frames()):
-            writer.write(frame, index / RATE)
-
-
 def _fractal(rng: np.random.Generator, width: int, height: int, grain: int) -> Floats:
     """Smooth noise around 0.5, with detail from `grain` pixels down."""
     total = np.zeros((height, width))
@@ -73,4 +64,4 @@ def _fractal(rng: np.random.Generator, width: int, height: int, grain: int) -> F
 
 
 if __name__ == "__main__":
-    write_sample(Path(sys.argv[1]))
+    record(Path(sys.argv[1]), sample_frames())
