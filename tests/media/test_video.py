@@ -122,6 +122,18 @@ def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix):
     assert len(read(write_with_sound(tmp_path / f"a.{suffix}", 3, plain(count=10)))) == 10
 
 
+def test_a_data_track_between_the_frames_is_passed_over(tmp_path):
+    with av.open(tmp_path / "telemetry.ts", "w") as container:
+        video = container.add_stream("libx264", 25, width=64, height=48)
+        data = container.add_data_stream("klv")
+        for index, pixels in enumerate(plain(count=10)):
+            packet = av.Packet(b"height=120")
+            packet.stream, packet.pts, packet.time_base = data, index, Fraction(1, 25)
+            container.mux([packet, *video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24"))])
+        container.mux(video.encode(None))
+    assert len(read(tmp_path / "telemetry.ts")) == 10
+
+
 def test_a_file_with_only_sound_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"song\.mp4: holds no video"):
         read(write_with_sound(tmp_path / "song.mp4", 1, []))

@@ -1,3 +1,4 @@
+import msgspec
 import pytest
 
 from dronespot import UsageError
@@ -51,6 +52,15 @@ def test_any_setting_can_be_overridden():
 def test_a_wrong_setting_is_named(key, value, message):
     with pytest.raises(UsageError, match=message):
         load_recipe("cheng2024", {key: value})
+
+
+def test_a_recipe_saved_by_notepad_is_read_or_refused_with_the_cause(tmp_path):
+    text = msgspec.toml.encode(load_recipe("liu2022")).decode()
+    (path := tmp_path / "mine.toml").write_text(text, encoding="utf-8-sig", newline="\r\n")
+    assert load_recipe(path) == load_recipe("liu2022")
+    path.write_text(text, encoding="utf-16")
+    with pytest.raises(UsageError, match="save it as UTF-8"):
+        load_recipe(path)
 
 
 def test_the_rate_warms_up_and_falls_by_a_cosine():
