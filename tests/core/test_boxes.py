@@ -22,6 +22,11 @@ def test_a_part_is_suppressed_only_by_a_better_whole():
     assert boxes.suppress(whole_and_part, np.array([0.5, 0.9]), 0.5, 0.8).tolist() == [1, 0]
 
 
+def test_a_speck_is_no_part_of_a_box_on_the_whole_scene():
+    scene_and_drone = np.array([[0, 0, 900, 540], [400, 200, 440, 220.0]])
+    assert boxes.suppress(scene_and_drone, np.array([0.6, 0.5]), 0.5, 0.8).tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_suppression_leaves_no_overlap_and_drops_nothing_without_cause(seed):
     rng = np.random.default_rng(seed)

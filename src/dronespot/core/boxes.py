@@ -6,6 +6,8 @@ from dronespot.core.arrays import Boxes, Floats, Ints
 
 _TINY = 1e-9
 
+_LEAST_PART = 1 / 150  # of the area of the whole
+
 
 def centres(boxes: Boxes) -> Floats:
     return (boxes[..., :2] + boxes[..., 2:]) / 2
@@ -55,13 +57,14 @@ def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float =
     """Indices of the boxes that repeat no better one, best first.
 
     A box repeats another if their IoU is over `max_iou`, or if more than `max_coverage` of it
-    lies inside the other, as a rotor lies inside its drone.
+    lies inside the other, as a rotor lies inside its drone. A speck is no such part: a false
+    box on a whole landscape must not hide the drone before it.
     """
     order = np.argsort(-scores, kind="stable")
     shared, area = intersections(boxes[order], boxes[order]), areas(boxes[order])
     repeats = shared > max_iou * (area[:, None] + area - shared)
     if max_coverage < 1:
-        repeats |= shared > max_coverage * area
+        repeats |= (shared > max_coverage * area) & (area > _LEAST_PART * area[:, None])
     repeats, kept = np.triu(repeats, 1), np.ones(len(order), bool)
     for index in np.flatnonzero(repeats.any(axis=1)):
         if kept[index]:
