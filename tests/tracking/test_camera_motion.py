@@ -38,8 +38,9 @@ def test_pan_roll_and_zoom_are_recovered(landscape, size, motion):
     assert abs(found.point(place) - motion.point(place)) < 2
 
 
-def test_a_lone_drone_in_an_empty_sky_is_not_camera_motion():
-    frames = [sky(640, 512, [(x, 256, 40)])[0] for x in (250, 258)]
+@pytest.mark.parametrize("place", range(150, 400, 25))
+def test_a_lone_drone_in_an_empty_sky_is_not_camera_motion(place):
+    frames = [sky(640, 512, [(x, 256, 40)])[0] for x in (place, place + 8)]
     assert between(*frames) == STILL
 
 

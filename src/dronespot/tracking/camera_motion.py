@@ -20,7 +20,7 @@ _MIN_THUMBNAIL = 96  # px on the shorter side
 _MIN_TEXTURE = 1.5  # grey levels; a patch of empty sky says nothing
 _MIN_PEAK = 6.0  # standard deviations of the correlation
 _TOLERANCE = 0.6  # thumbnail pixels within which a patch agrees with a motion
-_QUORUM = 3  # patches; one drone can move two
+_QUORUM = 3  # patches
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,8 @@ def camera_motion(before: Landmarks | None, after: Landmarks | None) -> Motion:
     best = agree[agree.sum(axis=1).argmax()]
     if best.sum() < max(_QUORUM, len(start) / 3):
         return STILL
+    if max(np.ptp(start[best].real), np.ptp(start[best].imag)) < 2 * before.spectra.shape[1]:
+        return STILL  # one drone can move all four patches around a corner
     design = np.stack([start[best], np.ones(best.sum())], axis=1)
     turn, shift = np.linalg.lstsq(design, end[best], rcond=None)[0]
     return Motion(complex(turn), complex(shift) * after.scale)
