@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from dronespot.synthetic.drones import build_drone
+from dronespot.synthetic.look_alikes import KINDS
 from dronespot.synthetic.solids import render
 from dronespot.synthetic.sprites import paste
 
@@ -58,6 +59,15 @@ def sky(width=320, height=240, drones=((200, 80, 40),)):
     pixels[:] = (150, 180, 220)
     boxes = [paste(pixels, drone(size), np.array([x, y]), light=0.3) for x, y, size in drones]
     return pixels, np.reshape(boxes, (-1, 4))
+
+
+def air_show():
+    """A drone, a bird, an airplane and a helicopter, from left to right."""
+    pixels, rng = sky(640, 240, [(80, 120, 60)])[0], np.random.default_rng(0)
+    for x, build in zip((240, 400, 560), KINDS.values(), strict=True):
+        sprite = render(list(build(rng, np.full(3, 60.0))), 30, 30, 0, 60, ambient=0.6)
+        paste(pixels, sprite, np.array([x, 120]))
+    return pixels
 
 
 def write_sky(path, **options):

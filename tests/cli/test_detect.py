@@ -9,6 +9,7 @@ from PIL import Image
 
 from tests.helpers import (
     COMMAND,
+    air_show,
     decode,
     flight,
     rows,
@@ -17,6 +18,7 @@ from tests.helpers import (
     sky,
     write_sky,
     write_video,
+    write_yolo,
 )
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
@@ -57,6 +59,26 @@ def test_jsonl_has_a_row_for_every_picture_and_frame(tmp_path):
     assert (found["label"], found["track"]) == ("drone", None)
     assert found["box"] == pytest.approx(sky()[1][0], abs=5)
     assert "无人机 [1].png: 1 drone" in done.stderr
+
+
+def test_a_phones_turned_clip_gives_upright_boxes_and_an_upright_copy(tmp_path):
+    pixels, [box] = sky()
+    stored = [np.rot90(pixels, -1).copy()] * 3
+    write_video(tmp_path / "a.mp4", stored, prepare=lambda s: s.set_display_rotation(90))
+    done = run("detect", "a.mp4", "--jsonl", "-", "--save", "out", cwd=tmp_path)
+    assert rows(done.stdout)[0]["detections"][0]["box"] == pytest.approx(box, abs=5)
+    saved = decode(tmp_path / "out/a.mp4")[0]
+    assert (saved.width, saved.height, saved.rotation) == (320, 240, 0)
+
+
+def test_look_alikes_are_named_only_on_request(tmp_path):
+    Image.fromarray(air_show()).save(tmp_path / "a.png")
+    assert run("detect", "a.png", cwd=tmp_path).stdout.startswith("a.png: 1 drone, best")
+    done = run("detect", "a.png", "--look-alikes", "--yolo", "out", cwd=tmp_path)
+    assert all(f"1 {name}" in done.stdout for name in ("drone", "bird", "airplane", "helicopter"))
+    names = (tmp_path / "out/classes.txt").read_text().split()
+    from_left = sorted(np.loadtxt(tmp_path / "out/a.txt").tolist(), key=lambda row: row[1])
+    assert [names[int(row[0])] for row in from_left] == ["drone", "bird", "airplane", "helicopter"]
 
 
 def test_bad_files_are_named_and_the_good_ones_done(tmp_path):
@@ -159,6 +181,12 @@ def test_detecting_opens_no_connection_and_needs_no_pytorch(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
     refused = run_offline("train", "--data", ".", home=tmp_path, without=train_extra)
     assert "pip install 'dronespot[train]'" in refused.stderr
+
+
+@pytest.mark.parametrize("call", ["models", "data check .", "evaluate . --report r.html"])
+def test_no_other_verb_opens_a_connection(tmp_path, call):
+    done = run_offline(*call.split(), home=write_yolo(tmp_path))
+    assert (done.returncode, "FORBIDDEN" in done.stdout) == (0, False), done.stderr
 
 
 def test_models_lists_the_shipped_model_with_its_credits():

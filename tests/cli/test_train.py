@@ -101,6 +101,7 @@ def test_labelled_data_adapts_the_shipped_model(data, tmp_path):
     adapted, shipped = ModelFile.open(done.stdout.strip()), ModelFile.open("default")
     assert adapted.weights() != shipped.weights()
     assert adapted.card.credits == shipped.card.credits
+    assert adapted.card.look_alikes == ("bird", "airplane", "helicopter")
     assert len(Detector(adapted.path)(sky()[0])) == 1
 
 

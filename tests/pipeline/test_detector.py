@@ -8,7 +8,7 @@ from dronespot import NO_TRACK, Detections, Detector, UsageError
 from dronespot.core.boxes import iou
 from dronespot.inference.model import Model
 from dronespot.synthetic.sample import sample_frames
-from tests.helpers import flight, sky, write_video
+from tests.helpers import air_show, flight, sky, write_video
 
 SAMPLE = Path(__file__).parents[2] / "examples" / "synthetic.mp4"
 
@@ -48,6 +48,23 @@ def test_drones_on_the_edges_of_tiles_get_one_box_each(detector):
     places = [(x, 100 + 110 * row, 44) for row, x in enumerate(range(1800, 2041, 30))]
     pixels, truth = sky(3840, 1200, places)
     assert_one_box_each(detector(pixels), truth)
+
+
+def test_two_drones_whose_boxes_overlap_get_one_each(detector):
+    pixels, truth = sky(drones=[(140, 110, 60), (178, 126, 60)])
+    assert iou(truth[:1], truth[1:]) > 0.05
+    assert_one_box_each(detector(pixels), truth)
+
+
+def test_look_alikes_are_tracked_only_on_request(detector):
+    for model, labels in ((detector, 1), (Detector(look_alikes=True), 4)):
+        tracker = model.tracker()
+        found = [tracker.update(air_show(), index / 30) for index in range(4)][-1]
+        from_left = found.labels[found.boxes[:, 0].argsort()].tolist()
+        assert from_left == ["drone", "bird", "airplane", "helicopter"][:labels]
+        assert NO_TRACK not in found.tracks
+    with pytest.raises(UsageError, match="knows no look-alikes"):
+        Detector("yolov5s-ngn", look_alikes=True)
 
 
 def test_a_small_drone_in_a_48_megapixel_photo_is_found(detector):

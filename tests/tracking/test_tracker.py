@@ -4,14 +4,15 @@ import pytest
 from dronespot import NO_TRACK, Detections, InputError
 from dronespot.core.detections import Verified
 from dronespot.tracking.camera_motion import STILL, Motion
+from dronespot.tracking.evidence import Judging
 from dronespot.tracking.tracker import Tracker
 
 
 class Plain(Tracker):
     """By default as for a model without a verifier, whose scores are simply pooled."""
 
-    def __init__(self, weight=0):
-        super().__init__(0.6, weight)
+    def __init__(self, weight=0, look_alikes=(), reported=1):
+        super().__init__(0.6, Judging(weight, 2.0, ("drone",), look_alikes, reported))
 
     def update(self, found, time, camera=STILL):
         self.advance(time, camera)
@@ -20,7 +21,7 @@ class Plain(Tracker):
 
 def at(*points, size=8, score=0.9, verdict=0):
     found = Detections.of([[x, y, x + size, y + size] for x, y in points], [score] * len(points))
-    return Verified(*vars(found).values(), found.scores, np.full(len(found), float(verdict)))
+    return Verified(*vars(found).values(), found.scores, np.tile(verdict, (len(found), 1)))
 
 
 def ids(frames, rate=30, tracker=None, start=0):
@@ -137,6 +138,44 @@ def test_a_clear_drone_that_hovers_from_the_first_frame_is_tracked():
 
 def test_a_bird_is_no_drone_however_far_it_flies():
     assert last_id(lambda i: at((2 * i, 50), score=0.7, verdict=-1), seconds=10) == NO_TRACK
+
+
+def is_reported(path, size, verdict):
+    tracker = Plain(0.6, ("airplane",))
+    for time in np.arange(0, 6, 1 / 30):
+        found = tracker.update(at(path(time), size=size, score=0.8, verdict=verdict), time)
+    return found.scores[0] >= 0.6
+
+
+def straight(time):
+    return 40 * time, 50
+
+
+def swerving(time):
+    return 40 * time, 50 + 20 * np.sin(2 * time)
+
+
+def test_a_speck_that_might_be_an_airplane_is_judged_by_its_course():
+    assert is_reported(swerving, 8, (1, -1))
+    assert not is_reported(straight, 8, (2.5, -2.5))
+
+
+def test_what_can_be_made_out_is_judged_by_its_looks_on_any_course():
+    assert is_reported(straight, 8, (5, -5))
+    assert is_reported(straight, 30, (2.5, -2.5))
+    assert not is_reported(swerving, 30, (1, -1))
+
+
+def test_flight_rules_out_clutter_but_no_look_alike():
+    assert is_reported(straight, 30, (0, -5))
+    assert not is_reported(straight, 30, (0, 0))
+    assert not is_reported(lambda _: (50, 50), 30, (0, -5))
+
+
+def test_a_track_is_named_by_all_of_its_looks():
+    tracker, looks = Plain(0.6, ("bird",), 2), [(-4, 4)] * 20 + [(3, -3)]
+    last = [tracker.update(at((4 * i, 50), verdict=v), i / 30) for i, v in enumerate(looks)][-1]
+    assert (last.labels.tolist(), last.tracks.tolist()) == (["bird"], [1])
 
 
 def test_a_track_that_was_not_looked_for_is_not_missed():

@@ -49,11 +49,19 @@ def detect(
     full_scan: Annotated[
         bool, Option("--full-scan", help="Scan every frame of large video too.")
     ] = False,
+    look_alikes: Annotated[
+        bool, Option("--look-alikes", help="Report birds, airplanes and helicopters too.")
+    ] = False,
 ) -> None:
     if save and save.exists() and not save.is_dir():
         raise UsageError(f"{save}: --save takes a folder, and this is a file")
     detector = Detector(
-        model, threshold=threshold, device=device, precision=precision, full_scan=full_scan
+        model,
+        threshold=threshold,
+        device=device,
+        precision=precision,
+        full_scan=full_scan,
+        look_alikes=look_alikes,
     )
     sources, problems = find_sources(paths, save)
     for problem in problems:
@@ -65,7 +73,7 @@ def detect(
     inputs = [Path(path) for path in (*(s.path for s in sources), coco_ids, model) if path]
     writers.refuse_to_overwrite(files, inputs)
 
-    summary, classes = Summary(), detector.card.classes
+    summary, classes = Summary(), detector.labels
     with Stop() as stop, ExitStack() as stack:
         # Those that may refuse come first, before any file is opened.
         outputs: list[writers.Writer] = [

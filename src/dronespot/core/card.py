@@ -7,7 +7,7 @@ import msgspec
 from dronespot.core.arrays import Boxes
 from dronespot.core.boxes import centres, from_centres, longest_sides
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -48,6 +48,11 @@ class CropRule(msgspec.Struct, frozen=True):
     margin: float
     weight: Share
     """Of its score in the geometric mean with the scan's."""
+    doubt: float = 2.0
+    """Log odds held back from what was seen only one way, as in a still or on a lamp post.
+
+    The world holds fewer drones than a verifier learns on. Version 1 always had the default.
+    """
 
     def windows(self, boxes: Boxes) -> Boxes:
         sides = self.context * longest_sides(boxes) + self.margin
@@ -64,6 +69,8 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     name: str
     classes: Names
+    look_alikes: tuple[str, ...] = ()
+    """Further columns of the `verify` graph's scores, reported on request. New in version 2."""
     threshold: Share
     """The default score from which a detection is reported."""
     scan: FullSize | Resized

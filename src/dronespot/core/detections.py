@@ -50,6 +50,10 @@ class Detections:
             np.concatenate([self.tracks, other.tracks]),
         )
 
+    def plain(self) -> "Detections":
+        """Without what a subclass adds."""
+        return Detections(self.boxes, self.scores, self.labels, self.tracks)
+
     def best_first(self: Found) -> Found:
         return self[np.argsort(-self.scores, kind="stable")]
 
@@ -61,4 +65,4 @@ class Verified(Detections):
     presence: Floats
     """The scan's score."""
     verdicts: Floats
-    """The verifier's, as log odds."""
+    """The verifier's, as log odds: a column for each class and each look-alike."""

@@ -5,12 +5,6 @@ from numpy.typing import ArrayLike
 
 from dronespot.core.arrays import Floats
 
-DOUBT = 2.0
-"""Log odds held back from what was seen only one way, as in a still or on a lamp post.
-
-The verifier learns on as many drones as other things, and the world holds far fewer.
-"""
-
 _SUREST = 1 - 1e-6
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Pixels
+from dronespot.core.arrays import Boxes, Floats, Pixels
 from dronespot.core.card import Resized
 from dronespot.core.detections import Detections, Verified
-from dronespot.core.errors import ModelError
+from dronespot.core.errors import ModelError, UsageError
 from dronespot.core.model_file import ModelFile, Precision
-from dronespot.core.scores import DOUBT, fuse, log_odds
+from dronespot.core.scores import fuse, log_odds
 from dronespot.inference.candidates import MAX_CANDIDATES, candidates, labelled
 from dronespot.inference.runtime import best_precision, compile_graph
 from dronespot.inference.tiles import tiles
@@ -28,11 +28,18 @@ _BATCH = 16
 
 class Model:
     def __init__(
-        self, model: str | Path, device: str = "cpu", precision: Precision | None = None
+        self,
+        model: str | Path,
+        device: str = "cpu",
+        precision: Precision | None = None,
+        look_alikes: bool = False,
     ) -> None:
         best = best_precision(device)
         file = ModelFile.open(model)
         self.card = file.card
+        if look_alikes and not self.card.look_alikes:
+            raise UsageError(f"{model}: this model knows no look-alikes")
+        self.labels = self.card.classes + (self.card.look_alikes if look_alikes else ())
         names = ("scan", "verify") if self.card.verify else ("scan",)
         graphs = [file.graph(name, precision or best) for name in names]
         try:
@@ -53,42 +60,44 @@ class Model:
 
     def verify(self, frame: Pyramid, proposed: Detections) -> Verified:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""
-        rule, presence = self.card.verify, proposed.scores
+        rule = self.card.verify
         if rule is None or not proposed:
-            unsure = np.zeros(len(proposed))
-            return Verified(
-                proposed.boxes, presence, proposed.labels, proposed.tracks, presence, unsure
-            )
-        seen = self._look(frame, rule.windows(proposed.boxes), rule.size)
-        verdicts = log_odds(seen.scores)
-        scores = fuse(presence, verdicts, rule.weight)
-        return Verified(seen.boxes, scores, seen.labels, seen.tracks, presence, verdicts)
+            unsure = np.zeros((len(proposed), len(self.card.classes + self.card.look_alikes)))
+            return Verified(**vars(proposed), presence=proposed.scores, verdicts=unsure)
+        corners, verdicts = self._look(frame, rule.windows(proposed.boxes), rule.size)
+        return self._judged(corners, proposed.scores, verdicts, rule.weight)
 
     def examine(self, frame: Pyramid, proposed: Detections) -> Verified:
         """`verify` for a still, which has no track to help, and time for a second look."""
         rule, found = self.card.verify, self.verify(frame, proposed)
         if rule is None:
             return found
-        again = found.verdicts > _HOPELESS
+        again = found.verdicts[:, : len(self.labels)].max(axis=1) > _HOPELESS
         corners, verdicts = found.boxes.copy(), found.verdicts.copy()
         if again.any():
             windows = rule.windows(proposed.boxes[again])
             wider = boxes.from_centres(boxes.centres(windows), _WIDER * boxes.sizes(windows))
             second = self._look(frame, wider, rule.size, mirrored=True)
-            corners[again] = (corners[again] + second.boxes) / 2
-            verdicts[again] = (verdicts[again] + log_odds(second.scores)) / 2
-        scores = fuse(found.presence, verdicts - DOUBT, rule.weight)
-        return replace(found, boxes=corners, scores=scores, verdicts=verdicts)
+            corners[again] = (corners[again] + second[0]) / 2
+            verdicts[again] = (verdicts[again] + second[1]) / 2
+        return self._judged(corners, found.presence, verdicts - rule.doubt, rule.weight)
 
     def distinct(self, found: Verified) -> Verified:
         """Without second boxes on one object, or boxes on its parts. Best first."""
         found, rule = found[boxes.sizes(found.boxes).min(axis=1) >= 1], self.card.scan
         return found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage)]
 
+    def _judged(
+        self, corners: Boxes, presence: Floats, verdicts: Floats, weight: float
+    ) -> Verified:
+        scores = fuse(presence[:, None], verdicts[:, : len(self.labels)], weight)
+        found = labelled(corners, scores, self.labels)
+        return Verified(**vars(found), presence=presence, verdicts=verdicts)
+
     def _look(
         self, frame: Pyramid, windows: Boxes, size: int, mirrored: bool = False
-    ) -> Detections:
-        """What the verifier finds in each window."""
+    ) -> tuple[Boxes, Floats]:
+        """The box that the verifier finds in each window, and its log odds for each label."""
         results = []
         for start in range(0, len(windows), _BATCH):
             crops = [frame.square(window, size) for window in windows[start : start + _BATCH]]
@@ -98,7 +107,7 @@ class Model:
         if mirrored:
             shares[:, [0, 2]] = 1 - shares[:, [2, 0]]
         corners = np.tile(windows[:, :2], 2) + shares * np.tile(boxes.sizes(windows), 2)
-        return labelled(boxes.clip(corners, *frame.size), scores, self.card.classes)
+        return boxes.clip(corners, *frame.size), log_odds(scores)
 
     def _scan_resized(self, frame: Pyramid, side: int) -> Detections:
         pixels = resize_to(frame.level(0), side)

@@ -34,6 +34,7 @@ class Detector:
         precision: `int8` or `float`; by default whichever suits the device.
         full_scan: Scan every frame of a video. By default, frames of over a megapixel are
             scanned every 0.1 s, and between scans only the tracks are followed.
+        look_alikes: Report birds, airplanes and helicopters too, under those labels.
     """
 
     def __init__(
@@ -44,12 +45,13 @@ class Detector:
         device: str = "cpu",
         precision: Precision | None = None,
         full_scan: bool = False,
+        look_alikes: bool = False,
     ) -> None:
         if threshold is not None and not 0 <= threshold <= 1:
             raise UsageError(f"the threshold must be from 0 to 1, got {threshold}")
         if precision not in (None, "int8", "float"):
             raise UsageError(f"the precision must be int8 or float, got {precision!r}")
-        self._model = Model(model, device, precision)
+        self._model = Model(model, device, precision, look_alikes)
         self._full_scan = full_scan
         self.threshold = self.card.threshold if threshold is None else threshold
 
@@ -57,14 +59,18 @@ class Detector:
     def card(self) -> Card:
         return self._model.card
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Every label that its results can have."""
+        return self._model.labels
+
     def __call__(self, picture: Picture) -> Detections:
         """The drones in a file, a PIL image or a uint8 RGB array, best first."""
         frame = Pyramid(as_pixels(picture))
         found = self._model.distinct(
             self._model.examine(frame, self._model.scan(frame, _CONSIDERED))
         )
-        found = found[found.scores >= self.threshold]
-        return Detections.of(found.boxes, found.scores, found.labels)
+        return found[found.scores >= self.threshold].plain()
 
     def tracker(self, field_of_view: float | None = None) -> FrameTracker:
         """A tracker for frames from your own code. Use one for each camera.

@@ -11,8 +11,9 @@ from dronespot.inference.candidates import STRONG
 from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
-from dronespot.pipeline.shortlist import CONSIDERED, Shortlist
+from dronespot.pipeline.shortlist import CONSIDERED, Shortlist, is_near
 from dronespot.tracking.camera_motion import Landmarks, Motion, camera_motion
+from dronespot.tracking.evidence import Judging
 from dronespot.tracking.lookout import Lookout
 from dronespot.tracking.tracker import Tracker
 
@@ -42,9 +43,10 @@ class FrameTracker:
         self, model: Model, threshold: float, full_scan: bool, lookout: Lookout | None
     ) -> None:
         self._model, self._threshold, self._full_scan = model, threshold, full_scan
-        self._tracker = Tracker(
-            model.card.threshold, model.card.verify.weight if model.card.verify else 0
-        )
+        card = model.card
+        weight, doubt = (card.verify.weight, card.verify.doubt) if card.verify else (0, 0)
+        judging = Judging(weight, doubt, card.classes, card.look_alikes, len(model.labels))
+        self._tracker = Tracker(card.threshold, judging)
         self._lookout = lookout
         self._shortlist = Shortlist()
         self._landmarks: Landmarks | None = None
@@ -70,8 +72,7 @@ class FrameTracker:
         found = self._tracker.match(self._model.distinct(verified[kept]), searched)
         if self._lookout:
             return self._lookout.update(found, time, frame.pyramid.size, camera).best_first()
-        found = found[found.scores >= self._threshold].best_first()
-        return Detections(found.boxes, found.scores, found.labels, found.tracks)
+        return found[found.scores >= self._threshold].best_first().plain()
 
     def _may_skip_scan(self, frame: Pyramid, time: float) -> bool:
         """Whether a scan of the next frame, at the present rate, would still be in time."""
@@ -84,9 +85,10 @@ class FrameTracker:
         candidates = self._model.scan(frame, CONSIDERED)
         if self._model.card.verify is None:
             return self._model.verify(frame, candidates)
-        candidates = self._shortlist.choose(candidates, time, camera)
+        followed = self._expected(frame, _WORTH_FOLLOWING).boxes
+        candidates = self._shortlist.choose(candidates, followed, time, camera)
         expected = self._expected(frame)
-        overlooked = expected[(boxes.iou(expected.boxes, candidates.boxes) < 0.2).all(axis=1)]
+        overlooked = expected[~is_near(expected.boxes, candidates.boxes)]
         floor = np.full(len(overlooked), self._model.card.scan.floor)
         candidates += replace(overlooked, scores=floor)
         verified = self._model.verify(frame, candidates)

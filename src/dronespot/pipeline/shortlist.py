@@ -1,6 +1,7 @@
 """Which of a video frame's candidates are worth the verifier's time."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Floats
@@ -17,7 +18,11 @@ BUDGET = 8
 _REJECTED = 0.2  # a verified score under this marks a place as clutter
 _RESPITE = 0.5  # seconds until such a place has its full priority again
 _NOT_YET = 0.15  # a lower priority is left alone, even if there is room
-_SAME_PLACE = 0.5  # IoU
+_SAME_PLACE, _NEAR = 0.5, 0.2  # IoU
+
+
+def is_near(these: Boxes, those: Boxes) -> NDArray[np.bool_]:
+    return np.asarray((boxes.iou(these, those) >= _NEAR).any(axis=1))
 
 
 class Shortlist:
@@ -27,12 +32,15 @@ class Shortlist:
         self._places: Boxes = np.empty((0, 4))
         self._times: Floats = np.empty(0)
 
-    def choose(self, candidates: Detections, time: float, camera: Motion) -> Detections:
+    def choose(
+        self, candidates: Detections, followed: Boxes, time: float, camera: Motion
+    ) -> Detections:
+        """Candidates at the `followed` places, where tracks are expected, come first."""
         recent = (self._times <= time) & (time < self._times + _RESPITE)
         self._places, self._times = camera.boxes(self._places[recent]), self._times[recent]
         same = boxes.iou(candidates.boxes, self._places) > _SAME_PLACE
         rested = np.where(same, (time - self._times) / _RESPITE, 1).min(axis=1, initial=1)
-        priority = candidates.scores * rested
+        priority = np.where(is_near(candidates.boxes, followed), 1, candidates.scores * rested)
         order = np.argsort(-priority, kind="stable")
         order = order[(priority[order] > _NOT_YET) | (candidates.scores[order] > STRONG)]
         return candidates[order[: max(BUDGET, (priority > STRONG).sum())]]

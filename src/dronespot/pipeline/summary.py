@@ -1,6 +1,7 @@
 """What a run found, in a few lines for a person."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from dronespot.core.detections import NO_TRACK
@@ -29,7 +30,7 @@ class Summary:
     def __init__(self) -> None:
         self._videos: dict[str, _Video] = {}
         self._image_lines: list[str] = []
-        self._images = self._images_with_finds = 0
+        self._images = self._images_with_finds = self._images_with_drones = 0
 
     def write(self, source: Source, result: Result) -> None:
         (self._add_frame if source.is_video else self._add_image)(result)
@@ -39,10 +40,11 @@ class Summary:
 
     def _add_image(self, result: Result) -> None:
         self._images += 1
+        self._images_with_drones += "drone" in result.labels
         if result:
             self._images_with_finds += 1
             if self._images_with_finds <= _MAX_FILES:
-                found = _counted(len(result), "drone")
+                found = _tally(result.labels)
                 self._image_lines.append(
                     f"{result.source}: {found}, best score {result.scores.max():.2f}"
                 )
@@ -54,7 +56,7 @@ class Summary:
         for track, label, score in zip(result.tracks, result.labels, result.scores, strict=True):
             if track != NO_TRACK:
                 seen = video.sightings.setdefault(track, _Sighting(label, result.time, 0, 0))
-                seen.last, seen.score = result.time, max(seen.score, score)
+                seen.label, seen.last, seen.score = label, result.time, max(seen.score, score)
 
     def lines(self) -> Iterator[str]:
         for source, video in self._videos.items():
@@ -63,11 +65,11 @@ class Summary:
         if self._images_with_finds > _MAX_FILES:
             yield f"and {self._images_with_finds - _MAX_FILES} more"
         if self._images > 1 or self._images > self._images_with_finds:
-            yield f"Drones in {self._images_with_finds} of {_counted(self._images, 'picture')}."
+            yield f"Drones in {self._images_with_drones} of {_counted(self._images, 'picture')}."
 
 
 def _video_lines(source: str, video: _Video) -> Iterator[str]:
-    found = _counted(len(video.sightings), "drone")
+    found = _tally(seen.label for seen in video.sightings.values())
     line = f"{source}: {found} tracked in {_counted(video.frames, 'frame')}"
     if video.glimpses and not video.sightings:
         line += f"; unconfirmed detections in {video.glimpses}"
@@ -77,6 +79,11 @@ def _video_lines(source: str, video: _Video) -> Iterator[str]:
         yield f"  {seen.label} #{track}  {times}  best score {seen.score:.2f}"
     if len(video.sightings) > _MAX_TRACKS:
         yield f"  and {len(video.sightings) - _MAX_TRACKS} more"
+
+
+def _tally(labels: Iterable[str]) -> str:
+    counts = Counter(labels) or Counter(drone=0)
+    return ", ".join(_counted(number, label) for label, number in counts.most_common())
 
 
 def _counted(number: int, noun: str) -> str:

@@ -12,8 +12,8 @@ _UP = np.array([0.0, 0.0, 1.0])
 
 
 def draw_drone(rng: np.random.Generator, size: int = 128) -> Sprite:
-    """A random multirotor, most often seen from the side or below, as from the ground."""
-    elevation = rng.normal(14, 14) if rng.random() < 0.7 else rng.uniform(-70, 88)
+    """A random multirotor: most often from the side, as from the ground, or else from above."""
+    elevation = rng.normal(10, 13) if rng.random() < 0.62 else rng.triangular(-90, -80, 88)
     yaw, roll, ambient = rng.uniform(0, 360), rng.normal(0, 9), rng.uniform(0.4, 0.9)
     return render(build_drone(rng), yaw, elevation, roll, size, ambient)
 
@@ -21,11 +21,13 @@ def draw_drone(rng: np.random.Generator, size: int = 128) -> Sprite:
 def build_drone(rng: np.random.Generator) -> list[Solid]:
     paint = random_paint(rng)
     trim = paint if rng.random() < 0.6 else random_paint(rng)
-    girth, flat = rng.uniform(0.17, 0.36), rng.uniform(0.5, 1.0)
+    girth, flat = rng.uniform(0.15, 0.36), rng.uniform(0.5, 1.0)
     belly = -girth * flat
+    if rng.random() < 0.25:  # a folding one is long and low, and has no legs
+        return [_body(rng, paint, 0.7 * girth, flat, 0.7), *_arms(rng, paint, trim, 0.5)]
     return [
-        _body(rng, paint, girth, flat),
-        *_arms(rng, paint, trim),
+        _body(rng, paint, girth, flat, rng.uniform(0.3, 0.65)),
+        *_arms(rng, paint, trim, 1.0),
         *_legs(rng, trim, belly),
         *_camera(rng, belly),
     ]
@@ -39,26 +41,30 @@ def random_paint(rng: np.random.Generator) -> Floats:
     return rng.normal(grey, 3, 3).clip(0, 255)
 
 
-def _body(rng: np.random.Generator, paint: Floats, girth: float, flat: float) -> Solid:
-    length = rng.uniform(0.3, 0.65)
+def _body(
+    rng: np.random.Generator, paint: Floats, girth: float, flat: float, length: float
+) -> Solid:
     radii = girth * np.array([rng.uniform(0.3, 0.9), 1, 1, rng.uniform(0.3, 0.9)])
     sides = int(rng.choice([4, 6, 8]))
     return Solid(rod((-length, 0, 0), (length, 0, 0), radii.tolist(), sides, flat), paint)
 
 
-def _arms(rng: np.random.Generator, paint: Floats, trim: Floats) -> Iterator[Solid]:
+def _arms(rng: np.random.Generator, paint: Floats, trim: Floats, bulk: float) -> Iterator[Solid]:
     count = int(rng.choice([4, 6, 8], p=[0.85, 0.12, 0.03]))
-    root, tip = rng.uniform(0.04, 0.14), rng.uniform(0.03, 0.065)
-    rise, stagger = rng.uniform(-0.03, 0.2), rng.choice([0, rng.uniform(0, 0.15)])
+    root, tip = bulk * rng.uniform(0.06, 0.15), rng.uniform(0.03, 0.065)
+    rise, stagger = bulk * rng.uniform(-0.03, 0.2), rng.choice([0, rng.uniform(0, 0.15)])
     motor, span = rng.uniform(0.06, 0.11), rng.uniform(0.7, 1.0) * np.sin(np.pi / count) * 0.9
     foot = rng.uniform(0.1, 0.3) if rng.random() < 0.45 else 0.02
     blur = rng.uniform(0.03, 0.3) if rng.random() < 0.6 else None
-    guarded, lit = rng.random() < 0.1, rng.random() < 0.15
+    guarded, lit = rng.random() < 0.15, rng.random() < 0.15
+    marking = rng.uniform(10, 240, 3) if rng.random() < 0.15 else paint  # of the front arms
     for angle in (np.arange(count) + 0.5) * 2 * np.pi / count:
         front = np.cos(angle) > 0
         hub = np.array([np.cos(angle), np.sin(angle), rise - (0 if front else stagger)])
-        top = hub + 0.15 * _UP
-        yield Solid(rod((0, 0, 0), hub, [root, (root + tip) / 2, tip], 4), paint)
+        top = hub + 0.15 * bulk * _UP
+        yield Solid(
+            rod((0, 0, 0), hub, [root, (root + tip) / 2, tip], 4), marking if front else paint
+        )
         yield Solid(rod(hub - 0.04 * _UP, top, [motor, motor * 0.8]), trim)
         yield Solid(rod(hub, hub - foot * _UP, [tip, 0.02], 4), paint)
         if blur is None:

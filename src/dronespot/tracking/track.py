@@ -6,7 +6,7 @@ from dronespot.core import boxes
 from dronespot.core.arrays import Boxes
 from dronespot.core.detections import NO_TRACK
 from dronespot.tracking.camera_motion import Motion
-from dronespot.tracking.evidence import Evidence, Look
+from dronespot.tracking.evidence import Evidence, Judging, Look
 from dronespot.tracking.kalman import Kalman
 
 _PATIENCE = 2.0  # seconds for which a lost track waits
@@ -14,11 +14,11 @@ _MAX_MISSES, _MAX_TENTATIVE_MISSES = 120, 3
 
 
 class Track:
-    def __init__(self, serial: int, box: Boxes, score: float, look: Look, weight: float) -> None:
+    def __init__(self, serial: int, box: Boxes, score: float, look: Look, judging: Judging) -> None:
         self.serial, self.id = serial, NO_TRACK
         self.shape, place = boxes.sizes(box), complex(*boxes.centres(box))
         self.filter = Kalman.at(place, self.size)
-        self.evidence = Evidence(weight, place, self.size)
+        self.evidence = Evidence(judging, place, self.size)
         self.evidence.add(look, place, self.size, 0)
         self.recent_score = score
         """Of its last few detections, each by itself."""

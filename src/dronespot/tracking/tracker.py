@@ -15,7 +15,7 @@ from dronespot.core.arrays import Floats, Ints
 from dronespot.core.detections import NO_TRACK, Detections, Verified
 from dronespot.core.errors import InputError
 from dronespot.tracking.camera_motion import Motion
-from dronespot.tracking.evidence import Look
+from dronespot.tracking.evidence import Judging, Look
 from dronespot.tracking.track import Track
 
 _HITS_TO_CONFIRM = 3
@@ -34,13 +34,10 @@ class Tracked(Detections):
 
 
 class Tracker:
-    """A track gets its id once it has three detections and a score of `confirm_score`.
+    """A track gets its id once it has three detections and a score of `confirm_score`."""
 
-    `weight` is the verifier's share of the scores, and 0 for a model without one.
-    """
-
-    def __init__(self, confirm_score: float, weight: float) -> None:
-        self._confirm_score, self._weight = confirm_score, weight
+    def __init__(self, confirm_score: float, judging: Judging) -> None:
+        self._confirm_score, self._judging = confirm_score, judging
         self._tracks: list[Track] = []
         self._ids, self._serials = count(1), count()
         self._time = -math.inf
@@ -68,39 +65,36 @@ class Tracker:
         return Detections.of([t.box for t in tracks], [t.evidence.presence for t in tracks])
 
     def match(self, found: Verified, searched: bool = True) -> Tracked:
-        """The same detections, with ids, and with scores that draw on their tracks' past.
+        """The same detections, with ids, and scores and labels that draw on their tracks' past.
 
         Unless the whole frame was `searched`, a track that is absent has not been missed.
         """
         owners = self._assign(found)
         for track in set(self._tracks) - set(owners.values()) if searched else ():
             track.miss()
-        looks = map(Look, found.presence.tolist(), found.verdicts.tolist())
+        looks = map(Look, found.presence.tolist(), found.verdicts)
         for row, seen in enumerate(zip(found.boxes, found.scores.tolist(), looks, strict=True)):
             if row in owners:
                 owners[row].hit(*seen)
             else:
-                owners[row] = Track(next(self._serials), *seen, self._weight)
+                owners[row] = Track(next(self._serials), *seen, self._judging)
                 self._tracks.append(owners[row])
-            self._confirm(owners[row])
         tracks = [owners[row] for row in range(len(found))]
+        verdicts = [track.evidence.verdict() for track in tracks]
+        for track, (_, score) in zip(tracks, verdicts, strict=True):
+            is_due = track.id == NO_TRACK and track.evidence.looks >= _HITS_TO_CONFIRM
+            if is_due and score >= self._confirm_score:
+                track.id = next(self._ids)
         return Tracked(
             found.boxes,
-            np.array([track.evidence.score for track in tracks], float),
-            found.labels,
+            np.array([score for _, score in verdicts], float),
+            np.array([label for label, _ in verdicts], str)
+            if self._judging.weight
+            else found.labels,
             np.array([track.id for track in tracks], int),
             np.array([track.serial for track in tracks], int),
             np.array([track.evidence.presence for track in tracks], float),
         )
-
-    def _confirm(self, track: Track) -> None:
-        seen = track.evidence
-        if (
-            track.id == NO_TRACK
-            and seen.looks >= _HITS_TO_CONFIRM
-            and seen.score >= self._confirm_score
-        ):
-            track.id = next(self._ids)
 
     def _assign(self, found: Detections) -> dict[int, Track]:
         """The track of each detection that has one. Confirmed tracks choose first."""

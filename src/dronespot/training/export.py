@@ -21,7 +21,7 @@ from dronespot.training.checkpoint import Checkpoint
 from dronespot.training.composed.crops import scan_rule
 from dronespot.training.graphs import Scan, Verify
 from dronespot.training.quantise import quantise, score_error
-from dronespot.training.recipe import AnchorRecipe, Recipe
+from dronespot.training.recipe import AnchorRecipe, Recipe, TwoStageRecipe
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.tasks import verifier as verifier_task
 from dronespot.training.tasks.resized import resized_rule
@@ -96,16 +96,20 @@ def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
     folders = [Path(recipe.data, source.path) for source in recipe.sources] if recipe.data else []
     data = ", ".join(path.name for path in (*folders, *map(Path, recipe.negatives)))
     training, credits = f"{seconds / 60:.0f} minutes on {data}", recipe.credits
+    verify = verifier_task.RULE if "verifier" in networks else None
     if recipe.start:
         before = ModelFile.open(recipe.start).card
         training = f"{training}, after {before.training}"
         credits = tuple(dict.fromkeys(credits + before.credits))
+        if isinstance(recipe, TwoStageRecipe) and recipe.teacher:
+            verify = before.verify  # it scores as its teacher does, so it needs the same doubt
     return Card(
         name=recipe.name,
         classes=recipe.classes,
+        look_alikes=recipe.labels[len(recipe.classes) :],
         threshold=recipe.threshold,
         scan=rule,
-        verify=verifier_task.RULE if "verifier" in networks else None,
+        verify=verify,
         parameters=sum(map(count_parameters, networks.values())),
         gflops=count_gflops(scanner, *frame),
         training=training,

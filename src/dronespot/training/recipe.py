@@ -76,6 +76,11 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source(),)
     credits: tuple[Credit, ...] = ()
 
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Every name that the model can give, with the classes first."""
+        return self.classes
+
 
 class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     """The scanner, and then the verifier on the scanner's mistakes."""
@@ -84,8 +89,14 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     """The Hugging Face repository of the verifier's backbone, as `name` or `name@revision`."""
     teacher: bool = False
     """Whether composed samples take their targets from `start`, so that it is not forgotten."""
+    look_alikes: tuple[str, ...] = ()
+    """What the verifier can name too, to be reported on request. By default those of `start`."""
     scanner: Schedule
     verifier: Schedule
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.classes + self.look_alikes))
 
 
 class Augmentation(Settings, frozen=True, kw_only=True):

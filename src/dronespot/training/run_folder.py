@@ -10,7 +10,7 @@ import msgspec
 from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import ModelFile, shipped_models
-from dronespot.training.recipe import Recipe
+from dronespot.training.recipe import Recipe, TwoStageRecipe
 from dronespot.training.recipe_file import load_recipe
 
 _RECIPE = "recipe.toml"
@@ -27,12 +27,7 @@ class RunFolder:
         require_empty(path, "pass --resume, or choose another --out")
         if not recipe.data and not (recipe.negatives and recipe.start):
             raise UsageError("a run needs --data, or --negatives and a model to begin from")
-        if (
-            recipe.start
-            and (classes := ModelFile.open(recipe.start).card.classes) != recipe.classes
-        ):
-            raise UsageError(f"{recipe.start}: finds {classes}, but the recipe {recipe.classes}")
-        return cls(path, _absolute(recipe))
+        return cls(path, _absolute(_begun_from(recipe) if recipe.start else recipe))
 
     @classmethod
     def open(cls, path: Path) -> "RunFolder":
@@ -42,8 +37,9 @@ class RunFolder:
 
     def require_settings(self, recipe: str | None, overrides: Mapping[str, Any]) -> None:
         """A resumed run may be given its settings again, but not other ones."""
-        paths = {key: getattr(self.recipe, key) for key in ("data", "negatives", "start")}
-        given = load_recipe(recipe or self.path / _RECIPE, paths | dict(overrides))
+        found = ("data", "negatives", "start", "look_alikes")  # which no recipe file need name
+        kept = {key: getattr(self.recipe, key) for key in found if hasattr(self.recipe, key)}
+        given = load_recipe(recipe or self.path / _RECIPE, kept | dict(overrides))
         if _absolute(given) != self.recipe:
             raise UsageError(f"{self.path}: cannot go on with other settings than its {_RECIPE}")
 
@@ -57,6 +53,16 @@ class RunFolder:
     def samples(self, network: str) -> Path:
         """Held-out inputs, on which the export is calibrated and checked."""
         return self.path / f"{network}-samples.npy"
+
+
+def _begun_from(recipe: Recipe) -> Recipe:
+    """With the look-alikes of the model that it starts from, unless it names its own."""
+    card = ModelFile.open(recipe.start).card
+    if card.classes != recipe.classes:
+        raise UsageError(f"{recipe.start}: finds {card.classes}, but the recipe {recipe.classes}")
+    if isinstance(recipe, TwoStageRecipe) and not recipe.look_alikes:
+        return msgspec.structs.replace(recipe, look_alikes=card.look_alikes)
+    return recipe
 
 
 def _absolute(recipe: Recipe) -> Recipe:

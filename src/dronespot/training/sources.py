@@ -19,7 +19,7 @@ class OpenSource(NamedTuple):
     training: list[Item]
     val: list[Item]
     indices: dict[str, int]
-    """Of each label's name in the recipe's classes."""
+    """Of each label's name in the recipe's labels."""
 
 
 def open_sources(recipe: Recipe) -> list[OpenSource]:
@@ -49,7 +49,7 @@ def _open(recipe: Recipe) -> Iterator[OpenSource]:
         if not training:
             raise InputError(f"{path}: holds only val or test data, which is never trained on")
         names = (label.name for item in items for label in item.labels)
-        indices = match_classes(names, recipe.classes, recipe.rename)
+        indices = match_classes(names, recipe.labels, recipe.rename)
         yield OpenSource(source, training, [i for i in items if i.split == "val"], indices)
 
     if recipe.negatives:

@@ -21,7 +21,7 @@ def build_networks(recipe: Recipe) -> Networks:
     classes = len(recipe.classes)
     if isinstance(recipe, AnchorRecipe):
         return {"detector": recipe.design.build(classes)}
-    return {"scanner": Scanner(classes), "verifier": Verifier(classes)}
+    return {"scanner": Scanner(classes), "verifier": Verifier(len(recipe.labels))}
 
 
 def pack(networks: Networks) -> bytes:
@@ -39,8 +39,12 @@ def load_model(networks: Networks, model: str) -> None:
     try:
         weights = safetensors.torch.load(ModelFile.open(model).weights())
         for name, network in networks.items():
-            network.load_state_dict(under(weights, name))
-    except (RuntimeError, safetensors.SafetensorError) as error:
+            own = under(weights, name)
+            if isinstance(network, Verifier):  # one of the two may know no look-alikes
+                for key, rows in network.logits.state_dict(prefix="logits.").items():
+                    own[key] = torch.cat([own[key], rows[len(own[key]) :]])[: len(rows)]
+            network.load_state_dict(own)
+    except (KeyError, RuntimeError, safetensors.SafetensorError) as error:
         raise UsageError(f"{model}: its weights do not fit this recipe's network") from error
 
 

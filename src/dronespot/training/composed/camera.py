@@ -36,5 +36,10 @@ def _colour_matrix(rng: np.random.Generator) -> np.ndarray:
 def _tone_curve(rng: np.random.Generator) -> np.ndarray:
     gamma, balance = np.exp(rng.normal(0, 0.2)), np.exp(rng.normal(0, 0.04, 3))
     black, white = 0.25 * rng.random() ** 3, rng.uniform(0.65, 1.25)
+    if rng.random() < 0.12:  # haze
+        black = rng.uniform(0.2, 0.5)
+        white = black + rng.uniform(0.3, 0.5)
+    elif rng.random() < 0.08:  # dusk
+        black, white = black / 3, rng.uniform(0.3, 0.6)
     curve = black + (white - black) * _LEVELS**gamma * balance
     return np.asarray(curve.clip(0, 1) * 255 + 0.5, np.uint8).reshape(256, 1, 3)

@@ -1,6 +1,7 @@
 """The training pictures, held in memory, and the cut-outs and drawings to paste on them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -15,6 +16,7 @@ from dronespot.datasets.pixels import by_media, load, media_size
 from dronespot.synthetic.cutouts import cut_out
 from dronespot.synthetic.drones import draw_drone
 from dronespot.synthetic.fixtures import draw_fixture
+from dronespot.synthetic.look_alikes import KINDS, draw_look_alike
 from dronespot.synthetic.sprites import Sprite
 from dronespot.training.composed.urn import Urn
 from dronespot.training.recipe import Recipe, Source
@@ -35,6 +37,11 @@ class Picture:
     @property
     def size(self) -> Floats:
         return np.array(self.halvings[0].shape[1::-1], float)
+
+    def halving(self, scale: float) -> tuple[int, Pixels]:
+        """The best pixels to show it at `scale`, and by what factor those are shrunk."""
+        level = min(max(0, round(-math.log2(scale) - 0.2)), len(self.halvings) - 1)
+        return 2**level, self.halvings[level]
 
 
 @dataclass(frozen=True)
@@ -106,12 +113,14 @@ def _prepare(
 def _sprites(recipe: Recipe, cutouts: list[tuple[Sprite, int]]) -> Urn[tuple[Sprite, int]]:
     """Look-alikes are pasted too, so that the marks of pasting say nothing about the class."""
     rng = np.random.default_rng(recipe.seed)
-    drone = recipe.classes.index("drone") if "drone" in recipe.classes else OTHER
+    index = defaultdict(lambda: OTHER, {name: n for n, name in enumerate(recipe.labels)})
+    sought, count = range(len(recipe.classes)), recipe.drawn_drones
     groups = [
-        (0.36, [(draw_drone(rng), drone) for _ in range(recipe.drawn_drones)]),
-        (0.27, [pair for pair in cutouts if pair[1] != OTHER]),
-        (0.25, [pair for pair in cutouts if pair[1] == OTHER]),
-        (0.12, [(draw_fixture(rng), OTHER) for _ in range(recipe.drawn_drones // 4)]),
+        (0.36, [(draw_drone(rng), index["drone"]) for _ in range(count)]),
+        (0.32, [pair for pair in cutouts if pair[1] in sought]),
+        (0.16, [pair for pair in cutouts if pair[1] not in sought]),
+        (0.07, [(draw_look_alike(rng, k), index[k]) for k in KINDS for _ in range(count // 10)]),
+        (0.09, [(draw_fixture(rng), OTHER) for _ in range(count // 4)]),
     ]
     # A larger cut-out shows more, and can be pasted at more sizes.
     return Urn.of_groups(groups, weight=lambda pair: min(pair[0].size, 64))

@@ -15,7 +15,14 @@ from dronespot.synthetic.sprites import Sprite
 from dronespot.training.composed.camera import rephotograph
 from dronespot.training.composed.corpus import Corpus, Spot
 from dronespot.training.composed.mining import false_alarms
-from dronespot.training.composed.scenes import Scene, add_sprite, log_uniform, random_point, view
+from dronespot.training.composed.scenes import (
+    Scene,
+    add_one_or_two,
+    add_sprite,
+    log_uniform,
+    random_point,
+    view,
+)
 from dronespot.training.composed.urn import Urn
 
 SIDE = 192
@@ -67,11 +74,11 @@ def _scene(corpus: Corpus, alarms: Urn[tuple[Spot, float]], rng: np.random.Gener
 
     for _ in range(pasted):
         sprite, label = corpus.sprites.draw(rng)
-        size = log_uniform(rng, 10, 64) if rng.random() < 0.85 else rng.uniform(64, 170)
+        size = log_uniform(rng, 8, 64) if rng.random() < 0.85 else rng.uniform(64, 170)
         size = min(size, sprite.size * rng.uniform(0.7, 1.0))
         at = rng.uniform(size / 4, SIDE - size / 4, 2)
         if scene.is_free(at, size):
-            add_sprite(rng, scene, sprite, label, size, at)
+            add_one_or_two(rng, scene, sprite, label, size, at)
     return replace(scene, pixels=rephotograph(rng, scene.pixels))
 
 
@@ -88,13 +95,14 @@ def _add_formation(rng: np.random.Generator, scene: Scene, sprite: Sprite, label
 
 def _around_object(rng: np.random.Generator, spot: Spot) -> Scene:
     longest = float(boxes.longest_sides(spot.box))
-    size = max(longest * log_uniform(rng, 0.55, 1.4), min(longest, 8))
+    size = max(longest * log_uniform(rng, 0.55, 1.4), min(longest, 7))
     if size > 0.9 * SIDE:  # as it would appear in a shrunken pass, or from further away
         size = rng.uniform(40, 0.95 * SIDE) if rng.random() < 0.75 else log_uniform(rng, 16, 60)
     return _around(rng, spot, size / longest)
 
 
 def _around(rng: np.random.Generator, spot: Spot, scale: float) -> Scene:
-    margin = np.minimum(0.45 * scale * boxes.sizes(spot.box), SIDE / 2)
+    inside = 0.45 if rng.random() < 0.85 else 0.05  # or cut by the frame's edge
+    margin = np.minimum(inside * scale * boxes.sizes(spot.box), SIDE / 2)
     point, at = boxes.centres(spot.box), rng.uniform(margin, SIDE - margin)
     return view(rng, spot.picture, point, at, scale, SIDE)

@@ -1,6 +1,7 @@
 """Searching the training pictures for what a network wrongly likes."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -12,9 +13,11 @@ from dronespot.media.resample import pad_to, round_up
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.scanner import Scanner
 from dronespot.training.composed.corpus import Picture, Spot
+from dronespot.training.composed.scenes import log_uniform
 from dronespot.training.hardware import mixed_precision
 
-_SCALES = {0.25: 0.1, 0.5: 0.15, 1.0: 0.55, 1.5: 0.2}  # and how often each is used
+_SCALES = {0.25: 0.05, 0.5: 0.2, 1.0: 0.55, 1.5: 0.2}  # and how often each is used
+_THUMBNAIL = 70, 400  # pixels: the longer side of a whole frame in the last passes of a scan
 _MAX_PIXELS = 2_500_000
 _MAX_IOU = 0.15  # with any labelled object
 _MIN_SCORE = 0.02
@@ -24,28 +27,46 @@ def false_alarms(
     scanner: Scanner | AnchorDetector, pictures: list[Picture], rng: np.random.Generator
 ) -> Iterator[tuple[Spot, float, float]]:
     """The best-scoring mistakes in each picture, with their scores and the scale they arose at."""
-    device = next(scanner.parameters()).device
-    for picture in pictures:
+    for picture in (_varied(rng, picture) for picture in pictures):
         scale = rng.choice(list(_SCALES), p=list(_SCALES.values())) * picture.source.zoom
         scale = min(scale, (_MAX_PIXELS / picture.size.prod()) ** 0.5)
-        size = np.maximum(picture.size * scale, 8).astype(int)
-        method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-        pixels = cv2.resize(picture.halvings[0], size.tolist(), interpolation=method)
-        sides = (round_up(length, scanner.side_multiple) for length in size)
-        padded = pad_to(pixels.astype(np.uint8, copy=False), *sides)
-        with torch.inference_mode():
-            with mixed_precision(device):
-                outputs = scanner(torch.from_numpy(padded)[None].to(device))
-            cells, scores = scanner.propose(outputs)
-            best = scores[0].amax(dim=1)
-            top = best.topk(min(len(best), 8 + int(size.prod()) // 40_000))
+        yield from _mistakes(scanner, picture, scale, 8)
+        yield from _mistakes(scanner, picture, log_uniform(rng, *_THUMBNAIL) / max(picture.size), 2)
 
-        found = cells[0, top.indices].cpu().numpy() * np.tile(picture.size / size, 2)
-        wanted = picture.boxes[picture.labels != OTHER]
-        # A box on a small drone is a near miss. One on a large drone's rotor is a mistake.
-        small = wanted[boxes.longest_sides(wanted) * scale < 64]
-        wrong = (boxes.iou(found, wanted) < _MAX_IOU).all(axis=1)
-        wrong &= (boxes.intersections(found, small) == 0).all(axis=1)
-        for box, score in zip(found[wrong], top.values.cpu().numpy()[wrong], strict=True):
-            if score > _MIN_SCORE:
-                yield Spot(picture, box, OTHER), float(score), float(scale)
+
+def _varied(rng: np.random.Generator, picture: Picture) -> Picture:
+    """On its side, or with light and dark swapped, a known picture holds new false alarms."""
+    kind = rng.random()
+    if kind < 0.2:
+        halvings = [np.asarray(cv2.transpose(pixels), np.uint8) for pixels in picture.halvings]
+        return replace(picture, halvings=halvings, boxes=picture.boxes[:, [1, 0, 3, 2]])
+    if kind < 0.4:
+        return replace(picture, halvings=[255 - pixels[..., ::-1] for pixels in picture.halvings])
+    return picture
+
+
+def _mistakes(
+    scanner: Scanner | AnchorDetector, picture: Picture, scale: float, least: int
+) -> Iterator[tuple[Spot, float, float]]:
+    device = next(scanner.parameters()).device
+    size = np.maximum(picture.size * scale, 8).astype(int)
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    pixels = cv2.resize(picture.halving(scale)[1], size.tolist(), interpolation=method)
+    sides = (round_up(length, scanner.side_multiple) for length in size)
+    padded = pad_to(pixels.astype(np.uint8, copy=False), *sides)
+    with torch.inference_mode():
+        with mixed_precision(device):
+            outputs = scanner(torch.from_numpy(padded)[None].to(device))
+        cells, scores = scanner.propose(outputs)
+        best = scores[0].amax(dim=1)
+        top = best.topk(min(len(best), least + int(size.prod()) // 40_000))
+
+    found = boxes.clip(cells[0, top.indices].cpu().numpy(), *size) * np.tile(picture.size / size, 2)
+    wanted = picture.boxes[picture.labels != OTHER]
+    # A box on a small drone is a near miss. One on a large drone's rotor is a mistake.
+    small = wanted[boxes.longest_sides(wanted) * scale < 64]
+    wrong = (boxes.iou(found, wanted) < _MAX_IOU).all(axis=1) & (boxes.areas(found) > 0)
+    wrong &= (boxes.intersections(found, small) < 0.02 * boxes.areas(found)[:, None]).all(axis=1)
+    for box, score in zip(found[wrong], top.values.cpu().numpy()[wrong], strict=True):
+        if score > _MIN_SCORE:
+            yield Spot(picture, box, OTHER), float(score), float(scale)

@@ -11,6 +11,9 @@ from dronespot.core.arrays import Boxes, Floats, Ints, Pixels
 from dronespot.media.resample import OUTSIDE
 from dronespot.synthetic.sprites import Sprite, paste
 from dronespot.training.composed.corpus import Picture
+from dronespot.training.composed.restyle import random_pose, restyle
+
+_LEAST_PAIRED = 14  # px; two smaller ones make one smudge
 
 
 @dataclass
@@ -32,23 +35,31 @@ def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
 def view(
     rng: np.random.Generator, picture: Picture, point: Floats, at: Floats, scale: float, side: int
 ) -> Scene:
-    """A square view, randomly mirrored and tilted, that shows the picture's `point` at `at`."""
-    angle = rng.normal(0, 0.1) if rng.random() < 0.4 else 0.0
-    cos, sin = math.cos(angle), math.sin(angle)
-    linear = scale * np.array([[cos, -sin], [sin, cos]]) * (1 if rng.random() < 0.5 else -1, 1)
+    """A square view, in a random pose, that shows the picture's `point` at `at`."""
+    linear = scale * random_pose(rng)
     shift = at - linear @ point
 
-    level = min(max(0, round(-math.log2(scale) - 0.2)), len(picture.halvings) - 1)
-    coarse = linear * 2**level
+    shrunk, source = picture.halving(scale)
+    coarse = linear * shrunk
     # OpenCV counts from pixel centres, boxes from pixel corners.
     matrix = np.column_stack([coarse, shift + coarse.sum(axis=1) / 2 - 0.5])
-    pixels = cv2.warpAffine(
-        picture.halvings[level], matrix, (side, side), borderValue=(OUTSIDE,) * 3
-    )
+    pixels = cv2.warpAffine(source, matrix, (side, side), borderValue=(OUTSIDE,) * 3)
     # A drone fills its box more like an ellipse than a rectangle, so turn the ellipse.
     sizes = np.sqrt(boxes.sizes(picture.boxes) ** 2 @ (linear**2).T)
     moved = boxes.from_centres(boxes.centres(picture.boxes) @ linear.T + shift, sizes)
     return Scene(pixels.astype(np.uint8, copy=False), moved, picture.labels)
+
+
+def cut_by_edge(rng: np.random.Generator, scene: Scene, reach: float) -> Scene:
+    """As if the frame ended on one side, `reach` pixels from the view's centre."""
+    side, axis, is_low = len(scene.pixels), int(rng.random() < 0.3), rng.random() < 0.5
+    edge = round(side / 2 + (-reach if is_low else reach))
+    pixels, corners = scene.pixels.copy(), scene.boxes.copy()
+    beyond = slice(0, max(edge, 0)) if is_low else slice(edge, None)
+    pixels.swapaxes(0, 1 - axis)[beyond] = OUTSIDE
+    corners[:, axis::2] = (np.maximum if is_low else np.minimum)(corners[:, axis::2], edge)
+    shown = boxes.sizes(corners).min(axis=1) > 0
+    return Scene(pixels, corners[shown], scene.labels[shown])
 
 
 def random_point(rng: np.random.Generator, picture: Picture, reach: float) -> Floats:
@@ -57,17 +68,25 @@ def random_point(rng: np.random.Generator, picture: Picture, reach: float) -> Fl
     return rng.uniform(margin, picture.size - margin)
 
 
+def add_one_or_two(
+    rng: np.random.Generator, scene: Scene, sprite: Sprite, label: int, size: float, at: Floats
+) -> None:
+    """Now and then with a second that overlaps it, or a network boxes such a pair as one."""
+    if size > _LEAST_PAIRED and rng.random() < 0.2:
+        angle = rng.uniform(0, 2 * np.pi)
+        beside = at + size * rng.uniform(0.65, 1.1) * np.array([np.cos(angle), 0.8 * np.sin(angle)])
+        if scene.is_free(beside, size):
+            add_sprite(rng, scene, sprite, label, size * rng.uniform(0.8, 1.1), beside)
+    add_sprite(rng, scene, sprite, label, size, at)
+
+
 def add_sprite(
     rng: np.random.Generator, scene: Scene, sprite: Sprite, label: int, size: float, at: Floats
 ) -> None:
-    """Paste the sprite, lit and softened at random, unless it would be all but invisible."""
-    if size > 24 and rng.random() < 0.3:
-        sprite = sprite.resized(size * rng.uniform(0.7, 0.9))
-    sprite = sprite.resized(size)
-    if rng.random() < 0.5:
-        sprite = sprite.mirrored()
+    """Paste the sprite, restyled and lit at random, unless it would be all but invisible."""
+    sprite = restyle(rng, sprite, size)
     daylight = min(1.0, 0.45 + float(scene.pixels[::8, ::8].mean()) / 170)
-    salience = 0.9 + 10 / size  # a speck in foliage could be anything, and would teach false alarms
+    salience = 0.85 + 8 / size  # a speck in foliage could be anything, and would teach false alarms
     for light in (rng.uniform(0.7, 1.15), rng.uniform(0.2, 0.5)):  # sunlit, or else in shadow
         tinted = light * daylight * rng.uniform(0.95, 1.05, 3)
         box = paste(scene.pixels, sprite, at, tinted, 0.45 * rng.random() ** 2, salience)

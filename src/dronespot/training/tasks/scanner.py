@@ -63,10 +63,12 @@ def targets(scene: Scene, classes: int) -> Sample:
             spread = np.maximum(boxes.sizes(box) / 6, 0.55 * stride)
             bump = np.exp(-(((grid - boxes.centres(box)) / spread) ** 2).sum(axis=-1) / 2)
             bump /= bump.max()
-            if share < 0.5 or not smallest <= boxes.longest_sides(box) <= largest:
-                np.maximum(heat[label], 0.9 * bump, out=heat[label])  # neither asked nor punished
+            # A look-alike is a candidate for every class: this network is too small to tell.
+            maps = heat[label] if label < classes else heat
+            if share < 0.4 or not smallest <= boxes.longest_sides(box) <= largest:
+                np.maximum(maps, 0.9 * bump, out=maps)  # neither asked nor punished
                 continue
-            np.maximum(heat[label], bump, out=heat[label])
+            np.maximum(maps, bump, out=maps)
             pull = np.where(bump > 0.2, bump, 0)
             pull /= pull.sum()
             corners[pull > weight] = box

@@ -20,7 +20,14 @@ from dronespot.training import box_losses
 from dronespot.training.composed.camera import rephotograph
 from dronespot.training.composed.corpus import Corpus, Spot
 from dronespot.training.composed.mining import false_alarms
-from dronespot.training.composed.scenes import Scene, add_sprite, log_uniform, random_point, view
+from dronespot.training.composed.scenes import (
+    Scene,
+    add_one_or_two,
+    cut_by_edge,
+    log_uniform,
+    random_point,
+    view,
+)
 from dronespot.training.composed.urn import Urn
 from dronespot.training.hardware import mixed_precision
 from dronespot.training.recipe import TwoStageRecipe
@@ -33,9 +40,14 @@ from dronespot.training.task import (
     object_rows,
 )
 
-RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.6)
+RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.6, doubt=1.2)
 
 _MIN_IOU = 0.2  # with the square that the crop proposes, for an object to be the crop's subject
+_LOOK_ALIKE_GAIN = 0.3
+_CLUTTER_GAIN = 3.0  # a frame holds far more of it than of drones or birds
+_UNSEEN = 0.04  # the chance of a label on something that cannot be made out
+
+_cross_entropy = partial(functional.binary_cross_entropy_with_logits, reduction="none")
 
 Alarms = Urn[tuple[Spot, float]]
 
@@ -60,13 +72,13 @@ class VerifierTask:
             for (_, score, _), fooled in zip(found, _scores(network, crops), strict=True)
         ]
         alarms = Urn([(spot, scale) for spot, _, scale in found], weights)
-        return partial(_sample, self.training, alarms, len(self.recipe.classes))
+        return partial(_sample, self.training, alarms, len(self.recipe.labels))
 
     @cached_property
     def held_out(self) -> Sequence[Sample]:
         found = self._mine(self.spared, np.random.default_rng(self.recipe.seed))
         alarms = Urn([(spot, scale) for spot, _, scale in found], [s for _, s, _ in found])
-        sampler = partial(_sample, self.spared, alarms, len(self.recipe.classes))
+        sampler = partial(_sample, self.spared, alarms, len(self.recipe.labels))
         return held_out_samples(sampler, self.recipe.verifier)
 
     def judge(self, network: verifier.Verifier) -> dict[str, float]:
@@ -75,19 +87,30 @@ class VerifierTask:
     def loss(self, outputs: tuple[Tensor, Tensor], batch: Batch) -> Tensor:
         logits, corners = outputs
         classes, target = batch["classes"], batch["objects"][:, 0, 1:] / RULE.size
-        present = classes.amax(dim=1) > 0
+        present, sought = classes.amax(dim=1, keepdim=True) > 0, len(self.recipe.classes)
+        wrong = sought_loss(logits[:, :sought], classes[:, :sought], present)
         if self.teacher:
             with torch.no_grad(), mixed_precision(logits.device):
                 taught_logits, taught_corners = self.teacher(batch["pixels"])
-            composed = batch["composed"][:, None]
-            classes = taught_logits.sigmoid().where(composed, classes)
+            composed, taught = batch["composed"][:, None], taught_logits.sigmoid()
+            wrong = _cross_entropy(logits, taught)[:, :sought].where(composed, wrong)
             target = taught_corners.where(composed, target)
-        misfit = box_losses.giou(corners[present], target[present]).sum() / len(corners)
-        return functional.binary_cross_entropy_with_logits(logits, classes) + misfit
+            # A site's birds and aircraft are seldom labelled, so those are the teacher's to name.
+            classes = taught.where(composed | ~present, classes)
+        misnamed = _cross_entropy(logits, classes)[:, sought:].sum()
+        misfit = box_losses.giou(corners[present[:, 0]], target[present[:, 0]]).sum()
+        return wrong.mean() + (_LOOK_ALIKE_GAIN * misnamed + misfit) / len(corners)
 
     def _mine(self, corpus: Corpus, rng: np.random.Generator) -> list[tuple[Spot, float, float]]:
         pictures = corpus.scenery.draw_distinct(rng, self.recipe.mined_pictures)
         return list(false_alarms(self.scanner, pictures, rng))
+
+
+def sought_loss(logits: Tensor, classes: Tensor, present: Tensor) -> Tensor:
+    """Cross entropy that gives up on a drone lost in clutter, which would teach false alarms."""
+    missed = -torch.log(_UNSEEN + (1 - _UNSEEN) * logits.sigmoid())
+    false = -functional.logsigmoid(-logits) * torch.where(present, 1.0, _CLUTTER_GAIN)
+    return missed.where(classes > 0, false)
 
 
 @torch.inference_mode()
@@ -105,15 +128,17 @@ def _sample(
     corpus: Corpus, alarms: Alarms, classes: int, rng: np.random.Generator, _index: int
 ) -> Sample:
     kind, composed = rng.random(), False
-    if kind < 0.32 and corpus.objects:
+    if kind < 0.28 and corpus.objects:
         spot = corpus.objects.draw(rng)
         scene, proposed = _framed(rng, spot, _zoom(rng, spot), jitter=1)
-    elif 0.32 <= kind < 0.72 and alarms:
+    elif 0.28 <= kind < 0.68 and alarms:
         spot, scale = alarms.draw(rng)
         scene, proposed = _framed(rng, spot, scale * log_uniform(rng, 0.7, 1.4), jitter=1)
     else:
         (scene, proposed), composed = _pasted(rng, corpus, alarms), True
 
+    if rng.random() < 0.06:
+        scene = cut_by_edge(rng, scene, proposed * rng.uniform(0.15, 0.7))
     side, wanted = len(scene.pixels), scene.labels != OTHER
     corners, labels = scene.boxes[wanted], scene.labels[wanted]
     squares = boxes.from_centres(boxes.centres(corners), boxes.longest_sides(corners)[:, None])
@@ -124,7 +149,7 @@ def _sample(
     return {
         "pixels": _finish(rephotograph(rng, scene.pixels)),
         "objects": object_rows(corners[subject] * RULE.size / side, labels[subject], rows=1),
-        "classes": np.isin(np.arange(classes), labels[subject]).astype(np.float32),
+        "classes": np.eye(classes, dtype=np.float32)[labels[subject]].max(axis=0, initial=0),
         "composed": np.array(composed),
     }
 
@@ -133,7 +158,9 @@ def _zoom(rng: np.random.Generator, spot: Spot) -> float:
     longest = float(boxes.longest_sides(spot.box))
     if longest > 100 and rng.random() < 0.5:
         return log_uniform(rng, 14, 80) / longest
-    return max(log_uniform(rng, 0.45, 1.3), min(1, 9 / longest))
+    if rng.random() < 0.1:  # as far away as anything can be told
+        return min(1, rng.uniform(7, 14) / longest)
+    return max(log_uniform(rng, 0.45, 1.3), min(1, 7 / longest))
 
 
 def _proposal(rng: np.random.Generator, size: float, jitter: float) -> tuple[int, float, Floats]:
@@ -163,7 +190,7 @@ def _framed(
 
 def _pasted(rng: np.random.Generator, corpus: Corpus, alarms: Alarms) -> tuple[Scene, float]:
     sprite, label = corpus.sprites.draw(rng)
-    size = min(log_uniform(rng, 12, 110), sprite.size * rng.uniform(0.7, 1.0))
+    size = min(log_uniform(rng, 9, 100), sprite.size * rng.uniform(0.7, 1.0))
     side, shrink, at = _proposal(rng, size, jitter=1)
     scale = shrink * log_uniform(rng, 0.7, 2.2)
     point: Floats
@@ -175,7 +202,7 @@ def _pasted(rng: np.random.Generator, corpus: Corpus, alarms: Alarms) -> tuple[S
         point = random_point(rng, picture, side / 2 / scale)
     scene = view(rng, picture, point, at, scale, side)
     if scene.is_free(at, size):
-        add_sprite(rng, scene, sprite, label, size * shrink, at)
+        add_one_or_two(rng, scene, sprite, label, size * shrink, at)
     return scene, _proposed_size(side, shrink)
 
 

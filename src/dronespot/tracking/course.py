@@ -1,0 +1,40 @@
+"""How far a track strays from straight, steady flight."""
+
+import math
+
+from dronespot.tracking.camera_motion import Motion
+
+_SPAN = 1.0  # seconds
+_LEAST_AGE = 0.7  # seconds; before that the two means are too close to give a velocity
+
+
+class Course:
+    """Keeps a running mean of the places, and a running mean of that, each with its age.
+
+    On a straight and steady flight those two and the present place lie in line, at any frame rate.
+    """
+
+    def __init__(self, place: complex) -> None:
+        self._recent = self._earlier = place
+        self._recent_age = self._earlier_age = self._age = 0.0
+
+    def follow_camera(self, camera: Motion) -> None:
+        self._recent, self._earlier = camera.point(self._recent), camera.point(self._earlier)
+
+    def add(self, place: complex, seconds: float) -> float | None:
+        """The pixels by which `place` is off that line; None while it is too early to tell."""
+        share = running_share(seconds, _SPAN)
+        self._age += seconds
+        self._recent += share * (place - self._recent)
+        self._recent_age = (1 - share) * (self._recent_age + seconds)
+        self._earlier += share * (self._recent - self._earlier)
+        self._earlier_age += seconds + share * (self._recent_age - self._earlier_age - seconds)
+        apart = self._earlier_age - self._recent_age
+        if self._age < _LEAST_AGE or apart <= 0:
+            return None
+        return abs(place - self._recent - (self._recent - self._earlier) * self._recent_age / apart)
+
+
+def running_share(seconds: float, span: float) -> float:
+    """How much of a running mean over `span` these seconds replace."""
+    return 1 - math.exp(-seconds / span)

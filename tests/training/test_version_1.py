@@ -1,0 +1,62 @@
+"""What format version 1 stored had no look-alikes, in its cards, recipes or verifiers."""
+
+import json
+import zipfile
+
+import safetensors.torch
+import torch
+
+from dronespot import Detector
+from dronespot.core.model_file import ModelFile
+from dronespot.training import weights
+from dronespot.training.recipe_file import load_recipe
+from dronespot.training.run_folder import RunFolder
+from tests.helpers import sky
+
+
+def write_version_1(path):
+    with zipfile.ZipFile(ModelFile.open("default").path) as new, zipfile.ZipFile(path, "w") as old:
+        parts = {name: new.read(name) for name in new.namelist()}
+        card = json.loads(parts["card.json"]) | {"format_version": 1}
+        del card["look_alikes"], card["verify"]["doubt"]
+        tensors = safetensors.torch.load(parts["weights.safetensors"])
+        tensors |= {name: t[:1] for name, t in tensors.items() if "verifier/logits" in name}
+        parts |= {
+            "card.json": json.dumps(card),
+            "weights.safetensors": safetensors.torch.save(tensors),
+        }
+        for name, content in parts.items():
+            old.writestr(name, content)
+    return str(path)
+
+
+def drone_weights(recipe):
+    networks = weights.build_networks(recipe)
+    weights.load_model(networks, recipe.start)
+    assert len(networks["verifier"].logits.weight) == len(recipe.labels)
+    return networks["verifier"].logits.weight[0]
+
+
+def test_an_old_model_detects_and_can_be_trained_on(tmp_path):
+    old = write_version_1(tmp_path / "old.dronespot")
+    assert Detector(old)(sky()[0]).labels.tolist() == ["drone"]
+    assert ModelFile.open(old).card.verify.doubt == 2
+    adapt, default = (
+        RunFolder.claim(tmp_path / "run", load_recipe(name, {"start": old, "data": "."})).recipe
+        for name in ("adapt", "default")
+    )
+    assert (len(adapt.labels), len(default.labels)) == (1, 4)
+    assert torch.equal(drone_weights(adapt), drone_weights(default))
+
+
+def test_an_old_run_that_began_from_the_shipped_model_goes_on_with_one_label(tmp_path):
+    run = RunFolder.claim(tmp_path, load_recipe("adapt", {"data": str(tmp_path)}))
+    run.begin()
+    text = (tmp_path / "recipe.toml").read_text()
+    start = text.index("look_alikes")
+    (tmp_path / "recipe.toml").write_text(text[:start] + text[text.index("]", start) + 1 :])
+
+    old = RunFolder.open(tmp_path)
+    old.require_settings("adapt", {})
+    assert old.recipe.labels == ("drone",)
+    assert torch.equal(drone_weights(old.recipe), drone_weights(run.recipe))
