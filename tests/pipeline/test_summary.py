@@ -32,3 +32,11 @@ def test_many_pictures_make_a_short_summary():
     lines = list(summary.lines())
     assert lines[0] == "1.jpg: 1 drone, best score 0.80"
     assert lines[20:] == ["and 480 more", "Drones in 500 of 1000 pictures."]
+
+
+def test_pictures_count_for_any_class_but_not_for_a_look_alike():
+    summary = Summary(look_alikes=["bird"])
+    for label in ("bird", "quadcopter", "drone"):
+        found = replace(result("a.jpg", scores=[0.8]), labels=np.array([label]))
+        summary.write(Source("a.jpg", Path("a.jpg")), found)
+    assert list(summary.lines())[-1] == "Drones in 2 of 3 pictures."

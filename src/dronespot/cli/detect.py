@@ -73,7 +73,7 @@ def detect(
     inputs = [Path(path) for path in (*(s.path for s in sources), coco_ids, model) if path]
     writers.refuse_to_overwrite(files, inputs)
 
-    summary, classes = Summary(), detector.labels
+    summary, classes = Summary(detector.card.look_alikes), detector.labels
     with Stop() as stop, ExitStack() as stack:
         # Those that may refuse come first, before any file is opened.
         outputs: list[writers.Writer] = [

@@ -27,7 +27,8 @@ class _Video:
 
 
 class Summary:
-    def __init__(self) -> None:
+    def __init__(self, look_alikes: Iterable[str] = ()) -> None:
+        self._look_alikes = set(look_alikes)
         self._videos: dict[str, _Video] = {}
         self._image_lines: list[str] = []
         self._images = self._images_with_finds = self._images_with_drones = 0
@@ -40,7 +41,7 @@ class Summary:
 
     def _add_image(self, result: Result) -> None:
         self._images += 1
-        self._images_with_drones += "drone" in result.labels
+        self._images_with_drones += bool(set(result.labels) - self._look_alikes)
         if result:
             self._images_with_finds += 1
             if self._images_with_finds <= _MAX_FILES:
