@@ -22,6 +22,21 @@ def test_a_part_is_suppressed_only_by_a_better_whole():
     assert boxes.suppress(whole_and_part, np.array([0.5, 0.9]), 0.5, 0.8).tolist() == [1, 0]
 
 
+@pytest.mark.parametrize(
+    ("parts", "is_pair"),
+    [
+        ([[0, 0, 60, 40], [40, 10, 100, 50]], True),
+        ([[0, 0, 20, 10], [80, 40, 100, 50]], False),  # rotors
+        ([[0, 0, 60, 50], [5, 0, 65, 50]], False),  # one drone, boxed twice
+        ([[0, 0, 25, 50], [25, 0, 50, 50]], False),  # half of the box is unexplained
+        ([], False),
+    ],
+)
+def test_a_box_is_around_two_only_if_they_fill_it(parts, is_pair):
+    whole = np.array([[0.0, 0, 100, 50]])
+    assert boxes.around_two(whole, np.reshape(parts, (-1, 4))).tolist() == [is_pair]
+
+
 def test_a_speck_is_no_part_of_a_box_on_the_whole_scene():
     scene_and_drone = np.array([[0, 0, 900, 540], [400, 200, 440, 220.0]])
     assert boxes.suppress(scene_and_drone, np.array([0.6, 0.5]), 0.5, 0.8).tolist() == [0, 1]

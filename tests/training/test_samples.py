@@ -93,6 +93,13 @@ def test_each_head_is_asked_for_its_own_sizes_and_for_nothing_unnamed():
     assert decode(torch.zeros(1, 4, 24, 24), 8)[0, 4, 2].tolist() == [10, 26, 30, 46]
 
 
+def test_two_that_touch_are_the_fine_heads_alone():
+    corners = np.array([[10.0, 34, 78, 70], [66, 50, 134, 86]])
+    sample = targets(Scene(None, corners, np.array([0, 0])), classes=1)
+    assert (sample["heat8"] == 1).sum() == 2
+    assert not sample["heat32"].any()
+
+
 def test_the_focal_loss_at_a_score_of_one_half():
     loss = centre_focal(torch.zeros(3), torch.tensor([1, 0, 0.5]))
     assert loss.tolist() == pytest.approx(np.log(2) / 4 * np.array([1, 1, 1 / 16]))

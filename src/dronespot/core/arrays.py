@@ -10,6 +10,7 @@ Pixels = NDArray[np.uint8]
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
 
 Boxes = Floats
 """(n, 4) as x1, y1, x2, y2, in pixels of the upright original."""

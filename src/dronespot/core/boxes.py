@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from dronespot.core.arrays import Boxes, Floats, Ints
+from dronespot.core.arrays import Boxes, Flags, Floats, Ints
 
 _TINY = 1e-9
 
 _LEAST_PART = 1 / 150  # of the area of the whole
+_LEAST_HALF, _MOST_HALF = 0.2, 0.75  # IoU of one of a pair with a box around both
+_MOST_SHARED = 0.35  # IoU of the two with each other
 
 
 def centres(boxes: Boxes) -> Floats:
@@ -51,6 +53,22 @@ def iou(a: Boxes, b: Boxes) -> Floats:
 def coverage(a: Boxes, b: Boxes) -> Floats:
     """The share of each box of `a` that lies inside each box of `b`: (len(a), len(b))."""
     return intersections(a, b) / (areas(a)[:, None] + _TINY)
+
+
+def around_two(boxes: Boxes, parts: Boxes) -> Flags:
+    """Which boxes are no more than the outline of two of `parts` that stand side by side.
+
+    Each of the two must fill a fair share of it, which a drone's rotors do not.
+    """
+    shares = iou(boxes, parts)
+    halves = (shares > _LEAST_HALF) & (shares < _MOST_HALF) & (coverage(parts, boxes).T > 0.7)
+    found = np.zeros(len(boxes), bool)
+    for index in np.flatnonzero(halves.sum(axis=1) > 1):
+        own = parts[halves[index]]
+        first, second = (own[which] for which in np.nonzero(iou(own, own) < _MOST_SHARED))
+        outlines = np.hstack([np.minimum(first, second)[:, :2], np.maximum(first, second)[:, 2:]])
+        found[index] = (iou(boxes[index : index + 1], outlines) > 0.6).any()
+    return found
 
 
 def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float = 1.0) -> Ints:

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from dronespot.core.arrays import Floats, Ints
+from dronespot.core.arrays import Flags, Floats, Ints
 from dronespot.core.detections import Detections
 from dronespot.evaluation.case import Case
 from dronespot.evaluation.matching import FALSE
 
-Selection = Callable[[Detections], NDArray[np.bool_]]
+Selection = Callable[[Detections], Flags]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from dronespot.core.detections import Detections, Verified
 from dronespot.core.errors import ModelError, UsageError
 from dronespot.core.model_file import ModelFile, Precision
 from dronespot.core.scores import fuse, log_odds
-from dronespot.inference.candidates import MAX_CANDIDATES, candidates, labelled
+from dronespot.inference.candidates import STRONG, candidates, labelled
 from dronespot.inference.runtime import best_precision, compile_graph
 from dronespot.inference.tiles import tiles
 from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
@@ -56,7 +56,11 @@ class Model:
             found = self._scan_resized(frame, rule.side)
         else:
             found = sum(self._scan_levels(frame, rule.largest), Detections.of([], []))
-        return candidates(rule, found, frame.size, limit if self.card.verify else MAX_CANDIDATES)
+        if self.card.verify is None:
+            return candidates(rule, found, frame.size)
+        # A coarse look takes two drones that touch for one, and the verifier would agree.
+        pairs = boxes.around_two(found.boxes, found.boxes[found.scores > STRONG])
+        return candidates(rule, found[~pairs], frame.size, limit)
 
     def verify(self, frame: Pyramid, proposed: Detections) -> Verified:
         """The same candidates, in order, with closer boxes and the verifier's word in the score."""

@@ -1,10 +1,9 @@
 """Which of a video frame's candidates are worth the verifier's time."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats
+from dronespot.core.arrays import Boxes, Flags, Floats
 from dronespot.core.detections import Detections
 from dronespot.inference.candidates import STRONG
 from dronespot.tracking.camera_motion import Motion
@@ -21,7 +20,7 @@ _NOT_YET = 0.15  # a lower priority is left alone, even if there is room
 _SAME_PLACE, _NEAR = 0.5, 0.2  # IoU
 
 
-def is_near(these: Boxes, those: Boxes) -> NDArray[np.bool_]:
+def is_near(these: Boxes, those: Boxes) -> Flags:
     return np.asarray((boxes.iou(these, those) >= _NEAR).any(axis=1))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from dronespot.core.arrays import Boxes, Floats
+from dronespot.core.arrays import Boxes, Flags, Floats
 from dronespot.core.boxes import centres, from_centres, sizes
 from dronespot.media.resample import STEP, Pyramid
 
@@ -47,7 +47,7 @@ class Landmarks:
 
     spectra: Points
     places: Points
-    textured: NDArray[np.bool_]
+    textured: Flags
     scale: int
     """Frame pixels in one patch pixel."""
 

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from dronespot.core import boxes
+from dronespot.core.arrays import Flags
 from dronespot.datasets.classes import OTHER
 from dronespot.networks.scanner import STRIDES, decode
 from dronespot.training import box_losses
@@ -14,6 +15,7 @@ from dronespot.training.task import Batch, Sample, object_rows
 from dronespot.training.tasks.crops import CropTask
 
 _HEAD_RANGES = ((0, 64), (44, LARGEST))  # longest sides; both heads learn those in between
+_CROWDED_RANGES = ((0, 96), (96, LARGEST))  # closer ones would share a peak of the coarse head
 _BOX_GAIN = 2.0
 
 
@@ -50,22 +52,27 @@ def targets(scene: Scene, classes: int) -> Sample:
     """For each head: a heat map, and the box that the cells around each centre should give."""
     visible = boxes.clip(scene.boxes, SIDE, SIDE)
     shown = boxes.areas(visible) / boxes.areas(scene.boxes)
+    crowded = _crowded(scene)
     sample: Sample = {}
-    for stride, (smallest, largest) in zip(STRIDES, _HEAD_RANGES, strict=True):
+    for head, stride in enumerate(STRIDES):
         cells = SIDE // stride
         grid = (np.stack(np.meshgrid(range(cells), range(cells)), axis=-1) + 0.5) * stride
         heat = np.zeros((classes, cells, cells), np.float32)
         corners = np.zeros((cells, cells, 4), np.float32)
         weight = np.zeros((cells, cells), np.float32)
-        for box, whole, label, share in zip(visible, scene.boxes, scene.labels, shown, strict=True):
-            if label == OTHER or not share or boxes.longest_sides(whole) > LARGEST:
+        for index, (box, label, share) in enumerate(zip(visible, scene.labels, shown, strict=True)):
+            if label == OTHER or not share or boxes.longest_sides(scene.boxes[index]) > LARGEST:
+                continue
+            smallest, largest = (_CROWDED_RANGES if crowded[index] else _HEAD_RANGES)[head]
+            fits = smallest <= boxes.longest_sides(box) <= largest
+            if crowded[index] and not fits:  # unpunished, this head would box the two as one
                 continue
             spread = np.maximum(boxes.sizes(box) / 6, 0.55 * stride)
             bump = np.exp(-(((grid - boxes.centres(box)) / spread) ** 2).sum(axis=-1) / 2)
             bump /= bump.max()
             # A look-alike is a candidate for every class: this network is too small to tell.
             maps = heat[label] if label < classes else heat
-            if share < 0.4 or not smallest <= boxes.longest_sides(box) <= largest:
+            if share < 0.4 or not fits:
                 np.maximum(maps, 0.9 * bump, out=maps)  # neither asked nor punished
                 continue
             np.maximum(maps, bump, out=maps)
@@ -75,3 +82,9 @@ def targets(scene: Scene, classes: int) -> Sample:
             np.maximum(weight, pull, out=weight)
         sample |= {f"heat{stride}": heat, f"box{stride}": corners, f"weight{stride}": weight}
     return sample
+
+
+def _crowded(scene: Scene) -> Flags:
+    """Which objects touch another, or nearly."""
+    reach = boxes.from_centres(boxes.centres(scene.boxes), 1.2 * boxes.sizes(scene.boxes))
+    return np.asarray((boxes.intersections(reach, reach[scene.labels != OTHER]) > 0).sum(1) > 1)
