@@ -16,7 +16,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def examples(language, *pages):
-    text = "".join(page.read_text() for page in pages)
+    text = "".join(page.read_text() for page in pages).replace("\\\n", "")
     return re.findall(rf"```{language}\n(.*?)```", text, re.S)
 
 
