@@ -1,6 +1,6 @@
 """Tracking on composed video: drawn drones over real pictures, through H.264 and the model.
 
-python benchmarks/composed.py air-to-air | overlap | scanning PICTURE...
+python benchmarks/composed.py air-to-air | overlap | touching | scanning PICTURE...
 """
 
 import argparse
@@ -8,6 +8,7 @@ import csv
 import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from dronespot.media.images import read_image
 from dronespot.synthetic.drones import build_drone, draw_drone
 from dronespot.synthetic.footage import RATE, Flight, film, record, unsteady
 from dronespot.synthetic.solids import render
+from dronespot.synthetic.sprites import paste
 
 FRAMES = 3 * RATE
 SMALL, FULL_HD = (960, 540), (1920, 1080)
@@ -86,6 +88,20 @@ def overlap(scenes: Sequence[Pixels], folder: Path) -> None:
     print(f"A swarm of 50 is counted as {counts}")
 
 
+def touching(scenes: Sequence[Pixels], _folder: Path) -> None:
+    """Stills of two drones whose boxes overlap, side by side or aslant, near the top."""
+    rng, detector = np.random.default_rng(0), Detector()
+    for size in (24, 32, 48, 64, 96):
+        apart = 0
+        for scene, angle in product(scenes, np.linspace(0, np.pi, 8, endpoint=False)):
+            pixels, sprite = scene[:320, :640].copy(), draw_drone(rng, size)
+            offset = 0.4 * boxes.sizes(sprite.box) * (np.cos(angle), np.sin(angle))
+            truth = [paste(pixels, sprite, (320, 140) + n * offset, light=0.3) for n in (-1, 1)]
+            fits = boxes.iou(np.array(truth), detector(pixels).boxes) > 0.5
+            apart += fits.shape == (2, 2) and fits.any(axis=0).all() and fits.any(axis=1).all()
+        print(f"{size} px: one box each in {apart} of {8 * len(scenes)}")
+
+
 def scanning(scenes: Sequence[Pixels], folder: Path) -> None:
     """What it costs to scan 1080p only every 0.1 s. Every other camera moves."""
     rng = np.random.default_rng(0)
@@ -106,7 +122,8 @@ def scanning(scenes: Sequence[Pixels], folder: Path) -> None:
 
 
 def main() -> None:
-    experiments = {f.__name__.replace("_", "-"): f for f in (air_to_air, overlap, scanning)}
+    functions = air_to_air, overlap, touching, scanning
+    experiments = {function.__name__.replace("_", "-"): function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("pictures", type=Path, nargs="+")

@@ -55,13 +55,15 @@ def coverage(a: Boxes, b: Boxes) -> Floats:
     return intersections(a, b) / (areas(a)[:, None] + _TINY)
 
 
-def around_two(boxes: Boxes, parts: Boxes) -> Flags:
+def around_two(boxes: Boxes, parts: Boxes, allowed: Flags | bool = True) -> Flags:
     """Which boxes are no more than the outline of two of `parts` that stand side by side.
 
     Each of the two must fill a fair share of it, which a drone's rotors do not.
+    `allowed` says which parts count for which box: (len(boxes), len(parts)).
     """
     shares = iou(boxes, parts)
     halves = (shares > _LEAST_HALF) & (shares < _MOST_HALF) & (coverage(parts, boxes).T > 0.7)
+    halves &= allowed
     found = np.zeros(len(boxes), bool)
     for index in np.flatnonzero(halves.sum(axis=1) > 1):
         own = parts[halves[index]]

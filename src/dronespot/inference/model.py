@@ -87,9 +87,13 @@ class Model:
         return self._judged(corners, found.presence, verdicts - rule.doubt, rule.weight)
 
     def distinct(self, found: Verified) -> Verified:
-        """Without second boxes on one object, or boxes on its parts. Best first."""
+        """Without second boxes on one object, on its parts or around two. Best first."""
         found, rule = found[boxes.sizes(found.boxes).min(axis=1) >= 1], self.card.scan
-        return found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage)]
+        found = found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage)]
+        if self.card.verify is None:
+            return found
+        better = np.tri(len(found), k=-1, dtype=bool)
+        return found[~boxes.around_two(found.boxes, found.boxes, better)]
 
     def _judged(
         self, corners: Boxes, presence: Floats, verdicts: Floats, weight: float
