@@ -62,6 +62,18 @@ def test_two_crossing_drones_keep_their_ids(hidden):
     assert ids(frames)[-1] == [1, 2]
 
 
+@pytest.mark.parametrize("step", [1, 2, 4])
+@pytest.mark.parametrize("boxed_with", [0, 1])
+def test_a_box_around_two_that_cross_does_not_bend_their_tracks(step, boxed_with):
+    frames = []
+    for offset in range(-80, 81, step):
+        pair = at((100 + offset, 50), (100 - offset, 50), size=32)
+        if abs(offset) < 20:  # one is boxed with the other, which is then lost for a while
+            pair.boxes[boxed_with] = 100 - abs(offset), 50, 132 + abs(offset), 82
+        frames.append(pair if abs(offset) > 12 else pair[[boxed_with]])
+    assert ids(frames)[-1] == [1, 2]
+
+
 def test_a_jolt_of_the_camera_is_taken_out():
     # Neighbours lie one jolt apart, so each lands where the other was.
     tracker, offset = Plain(), 0

@@ -48,9 +48,11 @@ class Track:
     def miss(self) -> None:
         self._misses += 1
 
-    def hit(self, box: Boxes, score: float, look: Look) -> None:
-        self.filter.correct(complex(*boxes.centres(box)), self.size)
-        self.shape = (self.shape + boxes.sizes(box)) / 2
+    def hit(self, box: Boxes, score: float, look: Look, shared: bool) -> None:
+        """A box that is `shared` with another object says nothing of this one's place or shape."""
+        if not shared:
+            self.filter.correct(complex(*boxes.centres(box)), self.size)
+            self.shape = (self.shape + boxes.sizes(box)) / 2
         self.evidence.add(look, self.filter.position, self.size, self._unseen)
         self.recent_score += (score - self.recent_score) / 4
         self._misses, self._unseen = 0, 0.0

@@ -5,7 +5,7 @@ Overlap, which most trackers match by, fails for drones: a small one moves more 
 
 import math
 from dataclasses import dataclass
-from itertools import count
+from itertools import compress, count
 
 import numpy as np
 import scipy  # which loads `optimize` on first use, after a video's first result
@@ -23,6 +23,7 @@ _GATE = 3.5  # standard deviations of the prediction
 _MAX_REACH, _MAX_REACH_PER_SIZE = 150.0, 4.0  # px, however long a track was unseen
 _MAX_GROWTH = 3.0
 _IMPOSSIBLE = 1e6
+_PASSING = 1.0  # sizes a second between two objects; slower, one may be a second track of the other
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,10 +73,11 @@ class Tracker:
         owners = self._assign(found)
         for track in set(self._tracks) - set(owners.values()) if searched else ():
             track.miss()
+        passing = _passing([track for track in self._tracks if track.id != NO_TRACK])
         looks = map(Look, found.presence.tolist(), found.verdicts)
         for row, seen in enumerate(zip(found.boxes, found.scores.tolist(), looks, strict=True)):
             if row in owners:
-                owners[row].hit(*seen)
+                owners[row].hit(*seen, shared=owners[row] in passing)
             else:
                 owners[row] = Track(next(self._serials), *seen, self._judging)
                 self._tracks.append(owners[row])
@@ -108,6 +110,20 @@ class Tracker:
                     if costs[t, r] < _IMPOSSIBLE:
                         owners[rows[r]] = tracks[t]
         return owners
+
+
+def _passing(tracks: list[Track]) -> set[Track]:
+    """Those that are crossing another just now, so that one box may hold both."""
+    if len(tracks) < 2:
+        return set()
+    corners = np.array([track.box for track in tracks])
+    velocity = np.array([track.filter.velocity for track in tracks])
+    size = boxes.longest_sides(corners)
+    alike = np.maximum.outer(size, size) < _MAX_GROWTH * np.minimum.outer(size, size)
+    brisk = np.abs(velocity[:, None] - velocity) > _PASSING * size
+    reach = boxes.from_centres(boxes.centres(corners), 1.3 * boxes.sizes(corners))
+    near = boxes.intersections(reach, reach) > 0
+    return set(compress(tracks, (alike & brisk & near).any(axis=1)))
 
 
 def _costs(tracks: list[Track], found: Detections) -> Floats:
