@@ -31,6 +31,11 @@ def from_centres(centre: Floats, size: Floats) -> Boxes:
     return np.concatenate([centre - size / 2, centre + size / 2], axis=-1)
 
 
+def scaled(boxes: Boxes, factor: float) -> Boxes:
+    """Each about its own centre."""
+    return from_centres(centres(boxes), factor * sizes(boxes))
+
+
 def clip(boxes: Boxes, width: float, height: float) -> Boxes:
     return np.clip(boxes, 0, np.array([width, height, width, height], boxes.dtype))
 

@@ -79,8 +79,7 @@ class Model:
         again = found.verdicts[:, : len(self.labels)].max(axis=1) > _HOPELESS
         corners, verdicts = found.boxes.copy(), found.verdicts.copy()
         if again.any():
-            windows = rule.windows(proposed.boxes[again])
-            wider = boxes.from_centres(boxes.centres(windows), _WIDER * boxes.sizes(windows))
+            wider = boxes.scaled(rule.windows(proposed.boxes[again]), _WIDER)
             second = self._look(frame, wider, rule.size, mirrored=True)
             corners[again] = (corners[again] + second[0]) / 2
             verdicts[again] = (verdicts[again] + second[1]) / 2

@@ -121,7 +121,7 @@ def _passing(tracks: list[Track]) -> set[Track]:
     size = boxes.longest_sides(corners)
     alike = np.maximum.outer(size, size) < _MAX_GROWTH * np.minimum.outer(size, size)
     brisk = np.abs(velocity[:, None] - velocity) > _PASSING * size
-    reach = boxes.from_centres(boxes.centres(corners), 1.3 * boxes.sizes(corners))
+    reach = boxes.scaled(corners, 1.3)
     near = boxes.intersections(reach, reach) > 0
     return set(compress(tracks, (alike & brisk & near).any(axis=1)))
 

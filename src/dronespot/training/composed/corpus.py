@@ -101,7 +101,7 @@ def _prepare(
                 cutouts.append((sprite.resized(min(sprite.size, _LARGEST_SPRITE)), labels[-1]))
         else:
             shrink = _LOOSE_SHRINK if source.loose_boxes else 1
-            kept.append(boxes.from_centres(boxes.centres(box), boxes.sizes(box) * shrink))
+            kept.append(boxes.scaled(box, shrink))
 
     halvings = [pixels]
     while min(halvings[-1].shape[:2]) >= 64:

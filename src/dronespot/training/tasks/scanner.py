@@ -86,5 +86,5 @@ def targets(scene: Scene, classes: int) -> Sample:
 
 def _crowded(scene: Scene) -> Flags:
     """Which objects touch another, or nearly."""
-    reach = boxes.from_centres(boxes.centres(scene.boxes), 1.2 * boxes.sizes(scene.boxes))
+    reach = boxes.scaled(scene.boxes, 1.2)
     return np.asarray((boxes.intersections(reach, reach[scene.labels != OTHER]) > 0).sum(1) > 1)
