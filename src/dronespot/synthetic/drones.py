@@ -14,6 +14,11 @@ _UP = np.array([0.0, 0.0, 1.0])
 def draw_drone(rng: np.random.Generator, size: int = 128) -> Sprite:
     """A random multirotor: most often from the side, as from the ground, or else from above."""
     elevation = rng.normal(10, 13) if rng.random() < 0.62 else rng.triangular(-90, -80, 88)
+    return draw_drone_from(rng, elevation, size)
+
+
+def draw_drone_from(rng: np.random.Generator, elevation: float, size: int = 128) -> Sprite:
+    """`elevation` is in degrees: -90 looks straight down on it."""
     yaw, roll, ambient = rng.uniform(0, 360), rng.normal(0, 9), rng.uniform(0.4, 0.9)
     return render(build_drone(rng), yaw, elevation, roll, size, ambient)
 

@@ -14,7 +14,7 @@ from dronespot.datasets.classes import OTHER
 from dronespot.datasets.dataset import Item
 from dronespot.datasets.pixels import by_media, load, media_size
 from dronespot.synthetic.cutouts import cut_out
-from dronespot.synthetic.drones import draw_drone
+from dronespot.synthetic.drones import draw_drone, draw_drone_from
 from dronespot.synthetic.fixtures import draw_fixture
 from dronespot.synthetic.look_alikes import KINDS, draw_look_alike
 from dronespot.synthetic.sprites import Sprite
@@ -115,12 +115,15 @@ def _sprites(recipe: Recipe, cutouts: list[tuple[Sprite, int]]) -> Urn[tuple[Spr
     rng = np.random.default_rng(recipe.seed)
     index = defaultdict(lambda: OTHER, {name: n for n, name in enumerate(recipe.labels)})
     sought, count = range(len(recipe.classes)), recipe.drawn_drones
+    from_above = rng.uniform(-90, -10, 2 * count // 3)
     groups = [
-        (0.36, [(draw_drone(rng), index["drone"]) for _ in range(count)]),
-        (0.32, [pair for pair in cutouts if pair[1] in sought]),
-        (0.16, [pair for pair in cutouts if pair[1] not in sought]),
-        (0.07, [(draw_look_alike(rng, k), index[k]) for k in KINDS for _ in range(count // 10)]),
-        (0.09, [(draw_fixture(rng), OTHER) for _ in range(count // 4)]),
+        (0.24, [(draw_drone(rng), index["drone"]) for _ in range(count)]),
+        # No real picture shows one from another aircraft.
+        (0.18, [(draw_drone_from(rng, angle), index["drone"]) for angle in from_above]),
+        (0.30, [pair for pair in cutouts if pair[1] in sought]),
+        (0.14, [pair for pair in cutouts if pair[1] not in sought]),
+        (0.06, [(draw_look_alike(rng, k), index[k]) for k in KINDS for _ in range(count // 10)]),
+        (0.08, [(draw_fixture(rng), OTHER) for _ in range(count // 4)]),
     ]
     # A larger cut-out shows more, and can be pasted at more sizes.
     return Urn.of_groups(groups, weight=lambda pair: min(pair[0].size, 64))

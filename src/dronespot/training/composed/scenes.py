@@ -86,7 +86,7 @@ def add_sprite(
     """Paste the sprite, restyled and lit at random, unless it would be all but invisible."""
     sprite = restyle(rng, sprite, size)
     daylight = min(1.0, 0.45 + float(scene.pixels[::8, ::8].mean()) / 170)
-    salience = 0.85 + 8 / size  # a speck in foliage could be anything, and would teach false alarms
+    salience = 0.5 + 11 / size  # a speck in foliage could be anything, and would teach false alarms
     for light in (rng.uniform(0.7, 1.15), rng.uniform(0.2, 0.5)):  # sunlit, or else in shadow
         tinted = light * daylight * rng.uniform(0.95, 1.05, 3)
         box = paste(scene.pixels, sprite, at, tinted, 0.45 * rng.random() ** 2, salience)
