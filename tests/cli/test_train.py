@@ -19,9 +19,10 @@ def settings(**values):
 SMALL_PAPER = ["--recipe", "cheng2024", *settings(image_size=64, schedule__batch_size=4)]
 SMALL_ADAPT = settings(
     drawn_drones=8,
+    expert__batch_size=4,
     **{
         f"{n}__{k}": v
-        for n in ("scanner", "verifier")
+        for n in ("scanner", "verifier", "expert")
         for k, v in (("rounds", 1), ("steps_per_round", 3))
     },
 )
@@ -100,21 +101,24 @@ def test_labelled_data_adapts_the_shipped_model(data, tmp_path):
     assert done.returncode == 0, done.stderr
     adapted, shipped = ModelFile.open(done.stdout.strip()), ModelFile.open("default")
     assert adapted.weights() != shipped.weights()
+    assert adapted.graph("expert", "int8") != shipped.graph("expert", "int8")
+    assert adapted.card.verify == shipped.card.verify
     assert adapted.card.credits == shipped.card.credits
     assert adapted.card.look_alikes == ("bird", "airplane", "helicopter")
     assert len(Detector(adapted.path)(sky()[0])) == 1
 
 
-def test_negatives_alone_change_only_the_verifier_and_nothing_goes_online(tmp_path):
+def test_negatives_alone_leave_the_scanner_as_it_is_and_nothing_goes_online(tmp_path):
     video = write_video(tmp_path / "site.mp4", [sky()[0]] * 10)
     call = ["train", "--negatives", video, "--out", tmp_path / "run", *SMALL_ADAPT]
-    done = run_offline(*call, home=tmp_path)
+    done = run_offline(*call, *settings(expert__rounds=0), home=tmp_path)
     assert (done.returncode, done.stdout.count("\n")) == (0, 1), done.stdout + done.stderr
     adapted = Detector(done.stdout.strip(), threshold=0, precision="float")
     shipped = Detector(threshold=0, precision="float")
     assert adapted(sky()[0]).scores[0] < shipped(sky()[0]).scores[0]
-    graphs = [ModelFile.open(m).graph("scan", "int8") for m in (done.stdout.strip(), "default")]
-    assert graphs[0] == graphs[1]
+    for name in ("scan", "expert"):
+        graphs = [ModelFile.open(m).graph(name, "int8") for m in (done.stdout.strip(), "default")]
+        assert graphs[0] == graphs[1]
 
 
 def test_bad_data_is_refused_before_anything_is_written(tmp_path):

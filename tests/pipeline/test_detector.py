@@ -81,6 +81,21 @@ def test_a_swarm_is_counted(detector):
     assert sorted(last.tracks) == list(range(1, 51))
 
 
+def test_the_expert_is_shown_only_a_few_boxes_of_a_still(detector, monkeypatch):
+    shown, consult = [], Model.consult
+
+    def counted(model, frame, corners):
+        shown.append(len(corners))
+        return consult(model, frame, corners)
+
+    monkeypatch.setattr(Model, "consult", counted)
+    for count in (0, 20):
+        assert (
+            len(detector(sky(1920, 160, [(60 + 90 * n, 80, 32) for n in range(count)])[0])) == count
+        )
+    assert shown == [8]
+
+
 def test_the_papers_shipped_model_finds_and_tracks_a_drone(tmp_path):
     ngn, (pixels, truth) = Detector("yolov5s-ngn"), sky()
     assert_one_box_each(ngn(pixels), truth)

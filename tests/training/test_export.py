@@ -68,3 +68,21 @@ def test_one_bright_sample_is_enough_to_keep_bright_pixels_apart():
 def test_shipped_graphs_name_no_path_of_the_machine_that_made_them(name):
     for precision in ("int8", "float"):
         assert b"site-packages" not in ModelFile.open(name).graph("scan", precision)
+
+
+@pytest.mark.parametrize(
+    ("runs", "told"),
+    [
+        (
+            ["5 minutes on a, b", "70 minutes on a, b", "100 minutes on a, b"],
+            ["175 minutes on a, b"],
+        ),
+        (
+            ["5 minutes on a", "1 minutes on b", "2 minutes on b"],
+            ["5 minutes on a", "3 minutes on b"],
+        ),
+        (["5 minutes on a", "1 minutes on a, b"], ["5 minutes on a", "1 minutes on a, b"]),
+    ],
+)
+def test_runs_on_the_same_data_are_told_as_one(runs, told):
+    assert export.joined_runs(", after ".join(runs)) == ", after ".join(told)

@@ -25,6 +25,7 @@ def test_the_papers_recipes_hold_their_published_settings():
 def test_the_shipped_models_share_their_data_and_its_credits():
     default, ngn = load_recipe("default"), load_recipe("yolov5s-ngn")
     assert (ngn.sources, ngn.credits) == (default.sources, default.credits[:-1])
+    assert load_recipe("expert").sources == default.sources
     assert len(ngn.sources) == len(ngn.credits) == 6
 
 

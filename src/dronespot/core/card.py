@@ -7,7 +7,7 @@ import msgspec
 from dronespot.core.arrays import Boxes
 from dronespot.core.boxes import centres, from_centres, longest_sides
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -52,6 +52,11 @@ class CropRule(msgspec.Struct, frozen=True):
     """Log odds held back from what was seen only one way, as in a still or on a lamp post.
 
     The world holds fewer drones than a verifier learns on. Version 1 always had the default.
+    """
+    expert: Share = 0.0
+    """The `expert` graph's share of the log odds, or 0 if there is none. New in version 3.
+
+    It takes and gives the same as `verify`, but is too slow for more than the likeliest boxes.
     """
 
     def windows(self, boxes: Boxes) -> Boxes:

@@ -19,6 +19,9 @@ SUFFIX = ".dronespot"
 DEFAULT_MODEL = "default"
 MAX_PART_BYTES = 2**30
 
+EXPERT = "expert"
+"""One graph serves both precisions: its weights are bytes, and its sums are floats."""
+
 Precision = Literal["int8", "float"]
 
 _CARD, _WEIGHTS = "card.json", "weights.safetensors"
@@ -52,6 +55,12 @@ class ModelFile:
     def graph(self, name: str, precision: Precision) -> bytes:
         return _read(self.path, _graph_name(name, precision))
 
+    def graph_names(self) -> tuple[str, ...]:
+        rule = self.card.verify
+        if rule is None:
+            return ("scan",)
+        return ("scan", "verify", EXPERT) if rule.expert else ("scan", "verify")
+
     def weights(self) -> bytes:
         return _read(self.path, _WEIGHTS)
 
@@ -77,7 +86,7 @@ def write_model(
 
 
 def _graph_name(name: str, precision: Precision) -> str:
-    return f"{name}.{precision}.onnx"
+    return f"{name}.onnx" if name == EXPERT else f"{name}.{precision}.onnx"
 
 
 def _read(path: Path, part: str) -> bytes:

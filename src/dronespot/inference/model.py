@@ -5,15 +5,16 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Floats, Pixels
-from dronespot.core.card import Resized
+from dronespot.core.card import CropRule, Resized
 from dronespot.core.detections import Detections, Verified
 from dronespot.core.errors import ModelError, UsageError
-from dronespot.core.model_file import ModelFile, Precision
+from dronespot.core.model_file import EXPERT, ModelFile, Precision
 from dronespot.core.scores import fuse, log_odds
 from dronespot.inference.candidates import STRONG, candidates, labelled
 from dronespot.inference.runtime import best_precision, compile_graph
@@ -23,6 +24,8 @@ from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _HOPELESS = -4.0  # log odds under which a second look changes nothing
 _WIDER = 1.3
+_CONSULTED = 8  # boxes of a still at most that the expert is shown
+_WORTH_CONSULTING = 0.1  # their least score
 _BATCH = 16
 
 
@@ -40,7 +43,7 @@ class Model:
         if look_alikes and not self.card.look_alikes:
             raise UsageError(f"{model}: this model knows no look-alikes")
         self.labels = self.card.classes + (self.card.look_alikes if look_alikes else ())
-        names = ("scan", "verify") if self.card.verify else ("scan",)
+        names = file.graph_names()
         graphs = [file.graph(name, precision or best) for name in names]
         try:
             with ThreadPoolExecutor() as pool:  # each takes a third of a second
@@ -68,11 +71,11 @@ class Model:
         if rule is None or not proposed:
             unsure = np.zeros((len(proposed), len(self.card.classes + self.card.look_alikes)))
             return Verified(**vars(proposed), presence=proposed.scores, verdicts=unsure)
-        corners, verdicts = self._look(frame, rule.windows(proposed.boxes), rule.size)
+        corners, verdicts = self._look("verify", frame, rule.windows(proposed.boxes), rule.size)
         return self._judged(corners, proposed.scores, verdicts, rule.weight)
 
     def examine(self, frame: Pyramid, proposed: Detections) -> Verified:
-        """`verify` for a still, which has no track to help, and time for a second look."""
+        """`verify` for a still, which has no track to help, and time for further looks."""
         rule, found = self.card.verify, self.verify(frame, proposed)
         if rule is None:
             return found
@@ -80,10 +83,21 @@ class Model:
         corners, verdicts = found.boxes.copy(), found.verdicts.copy()
         if again.any():
             wider = boxes.scaled(rule.windows(proposed.boxes[again]), _WIDER)
-            second = self._look(frame, wider, rule.size, mirrored=True)
+            second = self._look("verify", frame, wider, rule.size, mirrored=True)
             corners[again] = (corners[again] + second[0]) / 2
             verdicts[again] = (verdicts[again] + second[1]) / 2
+        scores = self._judged(corners, found.presence, verdicts, rule.weight).scores
+        likely = np.argsort(-scores)[: min(_CONSULTED, (scores > _WORTH_CONSULTING).sum())]
+        if rule.expert and len(likely):
+            opinions = self.consult(frame, corners[likely])
+            for so_far, opinion in zip((corners, verdicts), opinions, strict=True):
+                so_far[likely] += rule.expert * (opinion - so_far[likely])
         return self._judged(corners, found.presence, verdicts - rule.doubt, rule.weight)
+
+    def consult(self, frame: Pyramid, corners: Boxes) -> tuple[Boxes, Floats]:
+        """The expert's own box and log odds for each of at least one box."""
+        rule = cast(CropRule, self.card.verify)
+        return self._look(EXPERT, frame, rule.windows(corners), rule.size)
 
     def distinct(self, found: Verified) -> Verified:
         """Without second boxes on one object, on its parts or around two. Best first."""
@@ -102,14 +116,14 @@ class Model:
         return Verified(**vars(found), presence=presence, verdicts=verdicts)
 
     def _look(
-        self, frame: Pyramid, windows: Boxes, size: int, mirrored: bool = False
+        self, graph: str, frame: Pyramid, windows: Boxes, size: int, mirrored: bool = False
     ) -> tuple[Boxes, Floats]:
-        """The box that the verifier finds in each window, and its log odds for each label."""
+        """The box that the graph finds in each window, and its log odds for each label."""
         results = []
         for start in range(0, len(windows), _BATCH):
             crops = [frame.square(window, size) for window in windows[start : start + _BATCH]]
             crops = [crop[:, ::-1] for crop in crops] if mirrored else crops
-            results.append(self._graphs["verify"](np.stack(crops)))
+            results.append(self._graphs[graph](np.stack(crops)))
         shares, scores = (np.concatenate(parts) for parts in zip(*results, strict=True))
         if mirrored:
             shares[:, [0, 2]] = 1 - shares[:, [2, 0]]

@@ -9,8 +9,10 @@ from dronespot.networks.blocks import ConvNorm
 SIZE = 96
 """The side of the crops that it takes."""
 
+CELLS = (SIZE // 32) ** 2
+"""In a backbone's last map."""
+
 _HIDDEN = 256
-_CELLS = (SIZE // 32) ** 2
 
 
 class FromBytes(nn.Module):
@@ -38,13 +40,17 @@ class Verifier(nn.Module):
         self.backbone = mobilenetv4.MobileNetV4()
         self.mix = ConvNorm(mobilenetv4.CHANNELS, _HIDDEN, 1)
         # Flattened, not pooled: an object in the middle and one at the edge must differ.
-        self.logits = nn.Linear(_HIDDEN * _CELLS, classes)
-        self.box = nn.Linear(_HIDDEN * _CELLS, 4)
+        self.logits = nn.Linear(_HIDDEN * CELLS, classes)
+        self.box = nn.Linear(_HIDDEN * CELLS, 4)
         for layer in (self.logits, self.box):
             nn.init.zeros_(layer.weight)
 
     def forward(self, crops: Tensor) -> tuple[Tensor, Tensor]:
-        features = self.mix(self.backbone(self.from_bytes(crops))).flatten(1) / _CELLS
-        raw = self.box(features).float()
-        centre, half = 0.5 + raw[:, :2] / 4, raw[:, 2:].exp() / 6
-        return self.logits(features).float(), torch.cat([centre - half, centre + half], dim=1)
+        features = self.mix(self.backbone(self.from_bytes(crops))).flatten(1) / CELLS
+        return self.logits(features).float(), corners(self.box(features).float())
+
+
+def corners(raw: Tensor) -> Tensor:
+    """A box layer's (B, 4) as shares of the crop. Zeros give its middle third."""
+    centre, half = 0.5 + raw[:, :2] / 4, raw[:, 2:].exp() / 6
+    return torch.cat([centre - half, centre + half], dim=1)

@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from dronespot.core import boxes
+from dronespot.core.arrays import Boxes, Floats
 from dronespot.core.detections import Detections, Verified
 from dronespot.inference.candidates import STRONG
 from dronespot.inference.model import Model
@@ -44,8 +46,10 @@ class FrameTracker:
     ) -> None:
         self._model, self._threshold, self._full_scan = model, threshold, full_scan
         card = model.card
-        weight, doubt = (card.verify.weight, card.verify.doubt) if card.verify else (0, 0)
-        judging = Judging(weight, doubt, card.classes, card.look_alikes, len(model.labels))
+        rule = card.verify
+        weight, doubt, share = (rule.weight, rule.doubt, rule.expert) if rule else (0, 0, 0)
+        judging = Judging(weight, doubt, card.classes, card.look_alikes, len(model.labels), share)
+        self._has_expert = share > 0
         self._tracker = Tracker(card.threshold, judging)
         self._lookout = lookout
         self._shortlist = Shortlist()
@@ -69,7 +73,8 @@ class FrameTracker:
 
         # What is clearly there but no drone is tracked too: it may be on a collision course.
         kept = (verified.scores > _TRACK_FLOOR) | (verified.presence > STRONG)
-        found = self._tracker.match(self._model.distinct(verified[kept]), searched)
+        expert = partial(self._opinion, frame.pyramid) if self._has_expert else None
+        found = self._tracker.match(self._model.distinct(verified[kept]), searched, expert)
         if self._lookout:
             return self._lookout.update(found, time, frame.pyramid.size, camera).best_first()
         return found[found.scores >= self._threshold].best_first().plain()
@@ -94,6 +99,10 @@ class FrameTracker:
         verified = self._model.verify(frame, candidates)
         self._shortlist.note(candidates, verified.scores, time)
         return verified
+
+    def _opinion(self, frame: Pyramid, box: Boxes) -> Floats:
+        [verdicts] = self._model.consult(frame, box[None])[1]
+        return np.asarray(verdicts)
 
     def _expected(self, frame: Pyramid, promising: float = math.inf) -> Detections:
         expected = self._tracker.expected(promising)

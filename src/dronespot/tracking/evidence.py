@@ -14,6 +14,7 @@ from dronespot.tracking.course import Course, running_share
 _MEMORY = 3.0  # seconds over which looks are pooled
 _COURSE_MEMORY = 2.0
 _LEAST, _MOST = -5.0, 7.0  # log odds that one look can count for
+_FIRST_WAIT, _LONGEST_WAIT = 0.3, 2.0  # seconds between the expert's opinions; each wait doubles
 _FRESH_VIEW = 0.5  # seconds of flight that show an object anew
 _FLYING = 0.8  # the presence of whatever flies: it is surely no smudge
 
@@ -40,6 +41,8 @@ class Judging:
     look_alikes: tuple[str, ...]
     reported: int
     """How many of the labels, from the first, a track can be called."""
+    expert: float = 0.0
+    """The expert's share of the log odds, once it has given its opinion."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -67,22 +70,31 @@ class Evidence:
         self._course, self._log_odds = Course(place), np.zeros(len(judging.labels))
         self.presence = self._flight = self._views = self._by_course = 0.0
         self.looks = 0
+        self._opinion, self._opinions = np.zeros(len(judging.labels)), 0
+        self._since_opinion = self._wait = 0.0
+
+    @property
+    def overdue(self) -> float:
+        """Seconds since the expert's next opinion became due. Negative before."""
+        return self._since_opinion - self._wait if self._opinions else math.inf
 
     def verdict(self) -> tuple[str, float]:
         """The likeliest of the reported labels, and its score."""
         judging = self._judging
         if not judging.weight:
             return judging.labels[0], self.presence
-        odds = self._log_odds - self._doubts()
+        share = judging.expert if self._opinions else 0
+        pooled = self._log_odds + share * (self._opinion - self._log_odds)
+        odds = pooled - self._doubts(pooled)
         best = odds[: judging.reported].argmax()
         presence = self.presence + max(0, _FLYING - self.presence) * min(1, self._views)
         return judging.labels[best], float(fuse(presence, odds[best], judging.weight))
 
-    def _doubts(self) -> Floats:
+    def _doubts(self, pooled: Floats) -> Floats:
         fixed, sought = 1 / math.sqrt(1 + self._views), len(self._judging.classes)
-        doubts = np.full(len(self._log_odds), fixed * self._judging.doubt)
+        doubts = np.full(len(pooled), fixed * self._judging.doubt)
         if self._judging.look_alikes:
-            chances = 1 / (1 + np.exp(-self._log_odds))
+            chances = 1 / (1 + np.exp(-pooled))
             # Of all that speaks against a class, the share that names a look-alike.
             alike = np.minimum(1, chances[sought:].sum() / (1 - chances[:sought]))
             of_clutter = np.exp(doubts[:sought] + (1 - fixed) * _OF_FLYING_CLUTTER)
@@ -94,9 +106,17 @@ class Evidence:
         self._home, self._home_size = camera.point(self._home), self._home_size * abs(camera.turn)
         self._course.follow_camera(camera)
 
+    def add_opinion(self, verdicts: Floats) -> None:
+        """The expert's. They are few, and so are pooled apart from the verifier's."""
+        self._opinions += 1
+        share = max(1 / self._opinions, running_share(self._since_opinion, _MEMORY))
+        self._opinion += share * (verdicts.clip(_LEAST, _MOST) - self._opinion)
+        self._since_opinion, self._wait = 0.0, min(_LONGEST_WAIT, 2 * self._wait or _FIRST_WAIT)
+
     def add(self, look: Look, place: complex, size: float, seconds: float) -> None:
         """`seconds` have passed since the last look."""
         self.looks += 1
+        self._since_opinion += seconds
         # A young track's looks count equally.
         share = max(1 / self.looks, running_share(seconds, _MEMORY))
         self.presence += share * (look.presence - self.presence)

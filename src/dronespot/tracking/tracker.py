@@ -4,6 +4,7 @@ Overlap, which most trackers match by, fails for drones: a small one moves more 
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import compress, count
 
@@ -11,11 +12,12 @@ import numpy as np
 import scipy  # which loads `optimize` on first use, after a video's first result
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Floats, Ints
+from dronespot.core.arrays import Boxes, Floats, Ints
 from dronespot.core.detections import NO_TRACK, Detections, Verified
 from dronespot.core.errors import InputError
 from dronespot.tracking.camera_motion import Motion
 from dronespot.tracking.evidence import Judging, Look
+from dronespot.tracking.referrals import Referrals
 from dronespot.tracking.track import Track
 
 _HITS_TO_CONFIRM = 3
@@ -41,6 +43,7 @@ class Tracker:
         self._confirm_score, self._judging = confirm_score, judging
         self._tracks: list[Track] = []
         self._ids, self._serials = count(1), count()
+        self._referrals = Referrals()
         self._time = -math.inf
 
     def __len__(self) -> int:
@@ -51,7 +54,7 @@ class Tracker:
         if not math.isfinite(time):
             raise InputError(f"time must be a finite number of seconds, got {time}")
         if time < self._time:
-            self._tracks = []
+            self._tracks, self._referrals = [], Referrals()
         for track in self._tracks:
             track.advance(time - self._time, camera)
         self._tracks = [track for track in self._tracks if not track.is_lost]
@@ -65,10 +68,16 @@ class Tracker:
         tracks = [t for t in self._tracks if t.id != NO_TRACK or t.recent_score > promising]
         return Detections.of([t.box for t in tracks], [t.evidence.presence for t in tracks])
 
-    def match(self, found: Verified, searched: bool = True) -> Tracked:
+    def match(
+        self,
+        found: Verified,
+        searched: bool = True,
+        expert: Callable[[Boxes], Floats] | None = None,
+    ) -> Tracked:
         """The same detections, with ids, and scores and labels that draw on their tracks' past.
 
         Unless the whole frame was `searched`, a track that is absent has not been missed.
+        The `expert` gives its log odds for one box of this frame, and is asked only now and then.
         """
         owners = self._assign(found)
         for track in set(self._tracks) - set(owners.values()) if searched else ():
@@ -82,6 +91,8 @@ class Tracker:
                 owners[row] = Track(next(self._serials), *seen, self._judging)
                 self._tracks.append(owners[row])
         tracks = [owners[row] for row in range(len(found))]
+        if expert and (due := self._referrals.choose(tracks, self._time)) is not None:
+            tracks[due].evidence.add_opinion(expert(found.boxes[due]))
         verdicts = [track.evidence.verdict() for track in tracks]
         for track, (_, score) in zip(tracks, verdicts, strict=True):
             is_due = track.id == NO_TRACK and track.evidence.looks >= _HITS_TO_CONFIRM

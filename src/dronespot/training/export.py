@@ -1,22 +1,25 @@
 """A training run to a model file."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple, cast
 
+import msgspec
 import numpy as np
 import torch
 
 from dronespot.core.arrays import Floats, Pixels
 from dronespot.core.card import Card, FullSize, Resized
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import SUFFIX, ModelFile, Precision, write_model
+from dronespot.core.model_file import EXPERT, SUFFIX, ModelFile, Precision, write_model
 from dronespot.inference.runtime import compile_graph
 from dronespot.media.resample import round_up
 from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.table import count_gflops, count_parameters
 from dronespot.networks.verifier import Verifier
-from dronespot.training import weights
+from dronespot.training import narrow, weights
 from dronespot.training.checkpoint import Checkpoint
 from dronespot.training.composed.crops import scan_rule
 from dronespot.training.graphs import Scan, Verify
@@ -27,6 +30,7 @@ from dronespot.training.tasks import verifier as verifier_task
 from dronespot.training.tasks.resized import resized_rule
 
 _MAX_FLOAT_ERROR, _MAX_INT8_ERROR = 0.01, 0.25
+_GRAPHS = {"detector": "scan", "scanner": "scan", "verifier": "verify", EXPERT: EXPERT}
 
 
 class Exported(NamedTuple):
@@ -42,6 +46,7 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
     """
     networks = weights.build_networks(run.recipe)
     graphs: dict[tuple[str, Precision], bytes] = {}
+    start = ModelFile.open(run.recipe.start) if run.recipe.start else None
     errors, seconds = {}, 0.0
     for name in networks:
         if not run.checkpoint(name).exists():
@@ -50,14 +55,14 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
         checkpoint = Checkpoint.load(run.checkpoint(name))
         network.eval().load_state_dict(checkpoint.best)
         seconds += sum(past.seconds for past in checkpoint.history)
-        graph = "verify" if isinstance(network, Verifier) else "scan"
-        if run.recipe.start and not checkpoint.history:
+        graph = _GRAPHS[name]
+        if start and not checkpoint.history and _fits(start, graph, run.recipe):
             # It did not learn, so it keeps the calibration that it got on more varied pictures.
-            start = ModelFile.open(run.recipe.start)
             graphs[graph, "float"] = start.graph(graph, "float")
             graphs[graph, "int8"] = start.graph(graph, "int8")
             continue
-        module = Verify(network) if isinstance(network, Verifier) else Scan(cast(Scanner, network))
+        of_crops = isinstance(network, Verifier | Expert)
+        module = Verify(cast(Verifier, network)) if of_crops else Scan(cast(Scanner, network))
         converted = convert(module, np.load(run.samples(name)), graph)
         graphs[graph, "float"], graphs[graph, "int8"], errors[graph] = converted
 
@@ -66,15 +71,25 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
     return Exported(path, errors)
 
 
+def _fits(start: ModelFile, graph: str, recipe: Recipe) -> bool:
+    """Whether it has this graph, with a column for each label that the new card names."""
+    same_labels = start.card.classes + start.card.look_alikes == recipe.labels
+    return graph == "scan" or (graph in start.graph_names() and same_labels)
+
+
 def convert(module: Scan | Verify, samples: Pixels, name: str) -> tuple[bytes, bytes, float]:
     """The float graph, the INT8 graph, and its error on samples that did not calibrate it."""
     calibration, check = samples[::2], samples[1::2] if len(samples) > 1 else samples
     model = module.to_onnx()
-    full = model.SerializeToString()
-    small = quantise(model, calibration, isinstance(module, Verify)).SerializeToString()
+    if name == EXPERT:  # rounding its activations too would save only a third of its time
+        full = small = narrow.in_bytes(model).SerializeToString()
+    else:
+        full = narrow.in_halves(model).SerializeToString()
+        small = quantise(model, calibration, isinstance(module, Verify)).SerializeToString()
     with torch.inference_mode():
         expected = np.array([module(torch.from_numpy(one[None]))[1].max() for one in check])
-    score_error(expected, _best_scores(full, check), _MAX_FLOAT_ERROR, f"float `{name}` graph")
+    if full is not small:
+        score_error(expected, _best_scores(full, check), _MAX_FLOAT_ERROR, f"float `{name}` graph")
     error = score_error(
         expected, _best_scores(small, check), _MAX_INT8_ERROR, f"INT8 `{name}` graph"
     )
@@ -99,10 +114,12 @@ def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
     verify = verifier_task.RULE if "verifier" in networks else None
     if recipe.start:
         before = ModelFile.open(recipe.start).card
-        training = f"{training}, after {before.training}"
+        training = joined_runs(f"{training}, after {before.training}")
         credits = tuple(dict.fromkeys(credits + before.credits))
         if isinstance(recipe, TwoStageRecipe) and recipe.teacher:
             verify = before.verify  # it scores as its teacher does, so it needs the same doubt
+    if verify and isinstance(recipe, TwoStageRecipe):
+        verify = msgspec.structs.replace(verify, expert=recipe.expert.share)
     return Card(
         name=recipe.name,
         classes=recipe.classes,
@@ -115,3 +132,13 @@ def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
         training=training,
         credits=credits,
     )
+
+
+def joined_runs(training: str) -> str:
+    """With runs that follow each other on the same data told as one."""
+    twice = re.compile(
+        r"(\d+) minutes on ((?:(?!, after ).)+), after (\d+) minutes on \2(?=, after |$)"
+    )
+    while twice.search(training):
+        training = twice.sub(lambda m: f"{int(m[1]) + int(m[3])} minutes on {m[2]}", training)
+    return training

@@ -12,6 +12,7 @@ from torch.export import Dim
 from dronespot.media.resample import round_up
 from dronespot.networks import verifier
 from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
 
 _OPSET = 18
@@ -41,7 +42,7 @@ class Scan(nn.Module):
 class Verify(nn.Module):
     """(N, size, size, 3) to boxes (N, 4) in shares of the crop and scores (N, classes)."""
 
-    def __init__(self, network: verifier.Verifier) -> None:
+    def __init__(self, network: verifier.Verifier | Expert) -> None:
         super().__init__()
         self.verifier = network
 

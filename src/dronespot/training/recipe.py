@@ -56,6 +56,16 @@ class Schedule(Settings, frozen=True, kw_only=True):
         return self.rounds * self.steps_per_round
 
 
+class ExpertSchedule(Schedule, frozen=True, kw_only=True):
+    rounds: Whole = 0
+    batch_size: Count = 32
+    learning_rate: Amount = 0.0
+    share: Share = 0.0
+    """Of the log odds. At 0 the model has no expert, even if `start` has."""
+    pretrained: str = ""
+    """The Hugging Face repository of a ConvNeXt-Tiny, for where `start` has no expert."""
+
+
 class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     name: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*$")]
     classes: Names = ("drone",)
@@ -83,7 +93,7 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
 
 
 class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
-    """The scanner, and then the verifier on the scanner's mistakes."""
+    """The scanner, the verifier on its mistakes, and perhaps an expert on the verifier's doubts."""
 
     pretrained: str = ""
     """The Hugging Face repository of the verifier's backbone, as `name` or `name@revision`."""
@@ -93,6 +103,7 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     """What the verifier can name too, to be reported on request. By default those of `start`."""
     scanner: Schedule
     verifier: Schedule
+    expert: ExpertSchedule = ExpertSchedule()
 
     @property
     def labels(self) -> tuple[str, ...]:

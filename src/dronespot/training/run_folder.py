@@ -10,7 +10,7 @@ import msgspec
 from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import ModelFile, shipped_models
-from dronespot.training.recipe import Recipe, TwoStageRecipe
+from dronespot.training.recipe import ExpertSchedule, Recipe, TwoStageRecipe
 from dronespot.training.recipe_file import load_recipe
 
 _RECIPE = "recipe.toml"
@@ -40,7 +40,10 @@ class RunFolder:
         found = ("data", "negatives", "start", "look_alikes")  # which no recipe file need name
         kept = {key: getattr(self.recipe, key) for key in found if hasattr(self.recipe, key)}
         given = load_recipe(recipe or self.path / _RECIPE, kept | dict(overrides))
-        if _absolute(given) != self.recipe:
+        own = self.recipe
+        if isinstance(own, TwoStageRecipe) and not own.expert.share:
+            given, own = map(_without_expert, (given, own))  # its `start` may have had none
+        if _absolute(given) != own:
             raise UsageError(f"{self.path}: cannot go on with other settings than its {_RECIPE}")
 
     def begin(self) -> None:
@@ -56,12 +59,20 @@ class RunFolder:
 
 
 def _begun_from(recipe: Recipe) -> Recipe:
-    """With the look-alikes of the model that it starts from, unless it names its own."""
+    """With the look-alikes of `start` unless it names its own, and an expert only if one exists."""
     card = ModelFile.open(recipe.start).card
     if card.classes != recipe.classes:
         raise UsageError(f"{recipe.start}: finds {card.classes}, but the recipe {recipe.classes}")
-    if isinstance(recipe, TwoStageRecipe) and not recipe.look_alikes:
-        return msgspec.structs.replace(recipe, look_alikes=card.look_alikes)
+    if not isinstance(recipe, TwoStageRecipe):
+        return recipe
+    recipe = msgspec.structs.replace(recipe, look_alikes=recipe.look_alikes or card.look_alikes)
+    exists = recipe.expert.pretrained or (card.verify and card.verify.expert)
+    return recipe if exists else _without_expert(recipe)
+
+
+def _without_expert(recipe: Recipe) -> Recipe:
+    if isinstance(recipe, TwoStageRecipe):
+        return msgspec.structs.replace(recipe, expert=ExpertSchedule())
     return recipe
 
 

@@ -8,9 +8,12 @@ from typing import cast
 import msgspec
 import numpy as np
 import torch
+from torch import nn
 
 from dronespot.core.atomic import write_atomically
+from dronespot.core.model_file import EXPERT, ModelFile
 from dronespot.networks.anchor_detector import AnchorDetector
+from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.table import find_part
 from dronespot.networks.verifier import Verifier
@@ -26,6 +29,7 @@ from dronespot.training.records import Listener, Records
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.sources import open_sources
 from dronespot.training.task import Task
+from dronespot.training.tasks.expert import ExpertTask
 from dronespot.training.tasks.full_size import FullSizeTask
 from dronespot.training.tasks.resized import ResizedTask, split_resized
 from dronespot.training.tasks.scanner import ScannerTask
@@ -44,6 +48,10 @@ def train(run: RunFolder, listener: Listener | None = None) -> None:
             trainer.train_two_stages(run.recipe)
 
 
+def _frozen(network: nn.Module) -> nn.Module:
+    return copy.deepcopy(network).eval()
+
+
 class _Trainer:
     def __init__(self, run: RunFolder, listener: Listener) -> None:
         self._run, self._listener = run, listener
@@ -59,7 +67,11 @@ class _Trainer:
         verifier = cast(Verifier, self._networks["verifier"])
         if recipe.pretrained and not recipe.start and not self._run.checkpoint("verifier").exists():
             weights.load_backbone(verifier, recipe.pretrained)
-        teacher = copy.deepcopy(verifier).eval() if recipe.teacher and recipe.start else None
+        expert = cast(Expert | None, self._networks.get(EXPERT))
+        taught = recipe.start and EXPERT in ModelFile.open(recipe.start).graph_names()
+        pretrained = recipe.expert.pretrained
+        if expert and pretrained and not taught and not self._run.checkpoint(EXPERT).exists():
+            weights.load_backbone(expert, pretrained)
         corpora = load_corpus(recipe, self._sources)
         self._begin()
 
@@ -67,7 +79,13 @@ class _Trainer:
         rounds = recipe.scanner.rounds if recipe.data else 0
         schedule = msgspec.structs.replace(recipe.scanner, rounds=rounds)
         self._fit("scanner", ScannerTask(recipe, recipe.scanner, *corpora), schedule)
-        self._fit("verifier", VerifierTask(recipe, *corpora, scanner, teacher), recipe.verifier)
+        teacher = _frozen(verifier) if recipe.teacher and recipe.start else None
+        task = VerifierTask(recipe, recipe.verifier, *corpora, scanner, teacher)
+        self._fit("verifier", task, recipe.verifier)
+        if expert:
+            teacher = _frozen(expert) if recipe.teacher and taught else None
+            task = VerifierTask(recipe, recipe.expert, *corpora, scanner, teacher)
+            self._fit(EXPERT, ExpertTask(task, verifier), recipe.expert)
 
     def train_anchors(self, recipe: AnchorRecipe) -> None:
         network, cache = cast(AnchorDetector, self._networks["detector"]), self._run.path / "cache"

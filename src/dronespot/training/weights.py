@@ -1,15 +1,20 @@
 """A recipe's networks, and the weights that they start from."""
 
 import huggingface_hub
+import numpy as np
+import onnx
 import safetensors.torch
 import torch
+from google.protobuf.message import DecodeError
 from torch import nn
 
 from dronespot.core.errors import ModelError, UsageError
-from dronespot.core.model_file import ModelFile
+from dronespot.core.model_file import EXPERT, ModelFile
+from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.verifier import Verifier
-from dronespot.training.checkpoint import under
+from dronespot.training import narrow
+from dronespot.training.checkpoint import Weights, under
 from dronespot.training.recipe import AnchorRecipe, Recipe
 
 Networks = dict[str, nn.Module]
@@ -21,39 +26,54 @@ def build_networks(recipe: Recipe) -> Networks:
     classes = len(recipe.classes)
     if isinstance(recipe, AnchorRecipe):
         return {"detector": recipe.design.build(classes)}
-    return {"scanner": Scanner(classes), "verifier": Verifier(len(recipe.labels))}
+    networks: Networks = {"scanner": Scanner(classes), "verifier": Verifier(len(recipe.labels))}
+    return networks | {EXPERT: Expert(len(recipe.labels))} if recipe.expert.share else networks
 
 
 def pack(networks: Networks) -> bytes:
+    """Without the expert's large tensors, which only its graph holds."""
     # Norms, biases and anchors stay float32: a variance of raw bytes can overflow float16.
     return safetensors.torch.save(
         {
             f"{name}/{key}": (tensor.half() if tensor.ndim in (2, 4) else tensor).contiguous()
             for name, network in networks.items()
             for key, tensor in network.state_dict().items()
+            if name != EXPERT or tensor.numel() < narrow.LEAST_FOR_BYTES
         }
     )
 
 
 def load_model(networks: Networks, model: str) -> None:
+    """An expert is left as it is if the model has none."""
+    file = ModelFile.open(model)
     try:
-        weights = safetensors.torch.load(ModelFile.open(model).weights())
+        weights = safetensors.torch.load(file.weights())
         for name, network in networks.items():
             own = under(weights, name)
-            if isinstance(network, Verifier):  # one of the two may know no look-alikes
+            if name == EXPERT:
+                if EXPERT not in file.graph_names():
+                    continue
+                own |= _in_graph(file)
+            if isinstance(network, Verifier | Expert):  # one of the two may know no look-alikes
                 for key, rows in network.logits.state_dict(prefix="logits.").items():
                     own[key] = torch.cat([own[key], rows[len(own[key]) :]])[: len(rows)]
             network.load_state_dict(own)
-    except (KeyError, RuntimeError, safetensors.SafetensorError) as error:
+    except (KeyError, RuntimeError, DecodeError, safetensors.SafetensorError) as error:
         raise UsageError(f"{model}: its weights do not fit this recipe's network") from error
 
 
-def load_backbone(verifier: Verifier, pretrained: str) -> None:
+def _in_graph(file: ModelFile) -> Weights:
+    graph = onnx.load_from_string(file.graph(EXPERT, "int8"))
+    arrays = narrow.from_bytes(graph, np.random.default_rng(0))
+    return {name.removeprefix("verifier."): torch.from_numpy(a) for name, a in arrays.items()}
+
+
+def load_backbone(network: Verifier | Expert, pretrained: str) -> None:
     repository, _, revision = pretrained.partition("@")
     try:
         path = huggingface_hub.hf_hub_download(
             repository, "model.safetensors", revision=revision or None
         )
-        verifier.backbone.load_timm(safetensors.torch.load_file(path))
+        network.backbone.load_timm(safetensors.torch.load_file(path))
     except (OSError, ValueError, KeyError, RuntimeError) as error:
         raise ModelError(f"{pretrained}: the backbone cannot be had ({error})") from error

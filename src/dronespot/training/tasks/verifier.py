@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import cv2
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from dronespot.core import boxes
@@ -30,7 +30,7 @@ from dronespot.training.composed.scenes import (
 )
 from dronespot.training.composed.urn import Urn
 from dronespot.training.hardware import mixed_precision
-from dronespot.training.recipe import TwoStageRecipe
+from dronespot.training.recipe import Schedule, TwoStageRecipe
 from dronespot.training.task import (
     Batch,
     Sample,
@@ -55,10 +55,11 @@ Alarms = Urn[tuple[Spot, float]]
 @dataclass(frozen=True)
 class VerifierTask:
     recipe: TwoStageRecipe
+    schedule: Schedule
     training: Corpus
     spared: Corpus
     scanner: Scanner
-    teacher: verifier.Verifier | None
+    teacher: nn.Module | None
 
     @property
     def epoch_size(self) -> int:
@@ -79,9 +80,9 @@ class VerifierTask:
         found = self._mine(self.spared, np.random.default_rng(self.recipe.seed))
         alarms = Urn([(spot, scale) for spot, _, scale in found], [s for _, s, _ in found])
         sampler = partial(_sample, self.spared, alarms, len(self.recipe.labels))
-        return held_out_samples(sampler, self.recipe.verifier)
+        return held_out_samples(sampler, self.schedule)
 
-    def judge(self, network: verifier.Verifier) -> dict[str, float]:
+    def judge(self, network: nn.Module) -> dict[str, float]:
         return judge_by_loss(network, self)
 
     def loss(self, outputs: tuple[Tensor, Tensor], batch: Batch) -> Tensor:
@@ -190,7 +191,7 @@ def _framed(
 
 def _pasted(rng: np.random.Generator, corpus: Corpus, alarms: Alarms) -> tuple[Scene, float]:
     sprite, label = corpus.sprites.draw(rng)
-    size = min(log_uniform(rng, 9, 100), sprite.size * rng.uniform(0.7, 1.0))
+    size = min(log_uniform(rng, 8, 100), sprite.size * rng.uniform(0.7, 1.0))
     side, shrink, at = _proposal(rng, size, jitter=1)
     scale = shrink * log_uniform(rng, 0.7, 2.2)
     point: Floats
