@@ -14,9 +14,9 @@ def refer(found, times, opinion=4.0):
     """The last result, and when the expert was asked about which x."""
     tracker, asked = Tracker(0.5, Judging(0.6, 1.2, ("drone",), (), 1, expert=0.6)), []
 
-    def expert(box):
-        asked.append((time, box[0]))
-        return np.array([opinion])
+    def expert(boxes):
+        asked.append((time, boxes[0, 0]))
+        return np.array([[opinion]])
 
     for time in times:
         tracker.advance(time, STILL)

@@ -24,8 +24,8 @@ from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
 _MIN_SIDE = 32  # smaller pictures are padded to this
 _HOPELESS = -4.0  # log odds under which a second look changes nothing
 _WIDER = 1.3
-_CONSULTED = 8  # boxes of a still at most that the expert is shown
-_WORTH_CONSULTING = 0.1  # their least score
+_CONSULTED = 12  # boxes of a still at most that the expert is shown
+_WORTH_CONSULTING = 0.05  # their least score
 _BATCH = 16
 
 
@@ -90,14 +90,13 @@ class Model:
         likely = np.argsort(-scores)[: min(_CONSULTED, (scores > _WORTH_CONSULTING).sum())]
         if rule.expert and len(likely):
             opinions = self.consult(frame, corners[likely])
-            for so_far, opinion in zip((corners, verdicts), opinions, strict=True):
-                so_far[likely] += rule.expert * (opinion - so_far[likely])
+            verdicts[likely] += rule.expert * (opinions - verdicts[likely])
         return self._judged(corners, found.presence, verdicts - rule.doubt, rule.weight)
 
-    def consult(self, frame: Pyramid, corners: Boxes) -> tuple[Boxes, Floats]:
-        """The expert's own box and log odds for each of at least one box."""
+    def consult(self, frame: Pyramid, corners: Boxes) -> Floats:
+        """The expert's log odds for each of at least one box. Its own boxes are no closer."""
         rule = cast(CropRule, self.card.verify)
-        return self._look(EXPERT, frame, rule.windows(corners), rule.size)
+        return self._look(EXPERT, frame, rule.windows(corners), rule.size)[1]
 
     def distinct(self, found: Verified) -> Verified:
         """Without second boxes on one object, on its parts or around two. Best first."""

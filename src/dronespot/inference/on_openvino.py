@@ -13,6 +13,7 @@ from dronespot.core.errors import ModelError
 from dronespot.core.processor import usable_cores
 
 _FIRST_USE = Lock()
+_WORTH_SHARING = 2**23  # bytes; a smaller graph is through a crop before a second thread helps
 
 
 def on_openvino(onnx: bytes) -> "_Crops | _Frames":
@@ -20,7 +21,8 @@ def on_openvino(onnx: bytes) -> "_Crops | _Frames":
         graph = _core().read_model(onnx)
         _, height, width, _ = graph.input().partial_shape
         if height.is_static and width.is_static:
-            return _Crops(graph, (1, height.get_length(), width.get_length(), 3))
+            threads = usable_cores() if len(onnx) > _WORTH_SHARING else 1
+            return _Crops(graph, (1, height.get_length(), width.get_length(), 3), threads)
         return _Frames(graph)
     except (RuntimeError, ValueError) as error:
         raise ModelError("OpenVINO cannot compile a graph of this model") from error
@@ -29,8 +31,8 @@ def on_openvino(onnx: bytes) -> "_Crops | _Frames":
 class _Crops:
     """Runs them one by one: each change of a batch's length would cost more than a crop does."""
 
-    def __init__(self, graph: Any, shape: Sequence[int]) -> None:
-        self._request = _compile(graph, shape, threads=1)  # too small to be shared
+    def __init__(self, graph: Any, shape: Sequence[int], threads: int) -> None:
+        self._request = _compile(graph, shape, threads)
         self._busy = Lock()
 
     def __call__(self, pixels: Pixels) -> tuple[Boxes, Floats]:

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats
 from dronespot.core.detections import Detections, Verified
 from dronespot.inference.candidates import STRONG
 from dronespot.inference.model import Model
@@ -73,7 +72,7 @@ class FrameTracker:
 
         # What is clearly there but no drone is tracked too: it may be on a collision course.
         kept = (verified.scores > _TRACK_FLOOR) | (verified.presence > STRONG)
-        expert = partial(self._opinion, frame.pyramid) if self._has_expert else None
+        expert = partial(self._model.consult, frame.pyramid) if self._has_expert else None
         found = self._tracker.match(self._model.distinct(verified[kept]), searched, expert)
         if self._lookout:
             return self._lookout.update(found, time, frame.pyramid.size, camera).best_first()
@@ -99,10 +98,6 @@ class FrameTracker:
         verified = self._model.verify(frame, candidates)
         self._shortlist.note(candidates, verified.scores, time)
         return verified
-
-    def _opinion(self, frame: Pyramid, box: Boxes) -> Floats:
-        [verdicts] = self._model.consult(frame, box[None])[1]
-        return np.asarray(verdicts)
 
     def _expected(self, frame: Pyramid, promising: float = math.inf) -> Detections:
         expected = self._tracker.expected(promising)

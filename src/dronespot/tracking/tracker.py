@@ -77,7 +77,7 @@ class Tracker:
         """The same detections, with ids, and scores and labels that draw on their tracks' past.
 
         Unless the whole frame was `searched`, a track that is absent has not been missed.
-        The `expert` gives its log odds for one box of this frame, and is asked only now and then.
+        The `expert` gives its log odds for boxes of this frame, and is asked only now and then.
         """
         owners = self._assign(found)
         for track in set(self._tracks) - set(owners.values()) if searched else ():
@@ -92,7 +92,7 @@ class Tracker:
                 self._tracks.append(owners[row])
         tracks = [owners[row] for row in range(len(found))]
         if expert and (due := self._referrals.choose(tracks, self._time)) is not None:
-            tracks[due].evidence.add_opinion(expert(found.boxes[due]))
+            tracks[due].evidence.add_opinion(expert(found.boxes[[due]])[0])
         verdicts = [track.evidence.verdict() for track in tracks]
         for track, (_, score) in zip(tracks, verdicts, strict=True):
             is_due = track.id == NO_TRACK and track.evidence.looks >= _HITS_TO_CONFIRM
