@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -56,6 +57,13 @@ def test_a_swarm_takes_turns_at_five_opinions_a_second(rate):
     _, asked = refer(at(*((40 * n, 50) for n in range(10))), seconds(6, rate))
     assert 30 <= len(asked) <= 33
     assert set(Counter(x for _, x in asked[:30]).values()) == {3}
+
+
+def test_the_closest_call_is_referred_first():
+    found = at((0, 50), (100, 50), (200, 50))
+    found.scores[:] = 0.95, 0.55, 0.25
+    _, asked = refer(replace(found, verdicts=np.full((3, 1), -5.0)), seconds(1)[:4])
+    assert [x for _, x in asked] == [100, 200, 0]
 
 
 def test_a_clock_set_back_does_not_silence_the_expert():

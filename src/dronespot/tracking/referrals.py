@@ -11,15 +11,15 @@ _PROMISING = 0.2
 
 
 class Referrals:
-    def __init__(self) -> None:
-        self._paid_until = -math.inf
+    def __init__(self, threshold: float) -> None:
+        self._threshold, self._paid_until = threshold, -math.inf
 
     def choose(self, tracks: Sequence[Track], time: float) -> int | None:
-        """The likeliest that has had no opinion, or else the one that has waited longest."""
+        """The closest call of those that have had no opinion, or else who has waited longest."""
         if self._paid_until > time + (_BURST - 1) / _RATE:
             return None
         claims = [
-            (track.evidence.overdue, score, index)
+            (track.evidence.overdue, -abs(score - self._threshold), index)
             for index, track in enumerate(tracks)
             if track.evidence.looks >= _LEAST_LOOKS and track.evidence.overdue >= 0
             if (score := max(track.recent_score, track.evidence.verdict()[1])) > _PROMISING

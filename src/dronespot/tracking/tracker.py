@@ -43,7 +43,7 @@ class Tracker:
         self._confirm_score, self._judging = confirm_score, judging
         self._tracks: list[Track] = []
         self._ids, self._serials = count(1), count()
-        self._referrals = Referrals()
+        self._referrals = Referrals(confirm_score)
         self._time = -math.inf
 
     def __len__(self) -> int:
@@ -54,7 +54,7 @@ class Tracker:
         if not math.isfinite(time):
             raise InputError(f"time must be a finite number of seconds, got {time}")
         if time < self._time:
-            self._tracks, self._referrals = [], Referrals()
+            self._tracks, self._referrals = [], Referrals(self._confirm_score)
         for track in self._tracks:
             track.advance(time - self._time, camera)
         self._tracks = [track for track in self._tracks if not track.is_lost]
