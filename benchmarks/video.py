@@ -20,9 +20,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from dronespot import Detector
-from dronespot.core.model_file import ModelFile
+from dronespot.core.model_file import ModelFile, write_model
 from dronespot.core.processor import describe_processor
 from dronespot.inference.runtime import compile_graph
 from dronespot.media.images import read_image
@@ -53,6 +54,14 @@ def tracking(video: Path, save: bool = False, **settings: Any) -> Timing:
     events = detect_all(Detector(**settings), find_sources([str(video)])[0], folder)
     next(events)  # the file was opened
     return between_first_and_last(events)
+
+
+def without_expert(video: Path) -> Timing:
+    model, path = ModelFile.open("default"), video.with_name("plain.dronespot")
+    card = replace(model.card, verify=replace(model.card.verify, expert=0))
+    graphs = {(name, "int8"): model.graph(name, "int8") for name in ("scan", "verify")}
+    write_model(path, card, graphs, weights=b"")
+    return tracking(video, model=path)
 
 
 def network(model: str, width: int, height: int) -> Timing:
@@ -106,6 +115,7 @@ def cases(folder: Path, python: str | None) -> dict[str, Callable[[], Timing]]:
     ours = {
         "Default, fixed camera": partial(tracking, fixed),
         "Default, moving camera": partial(tracking, moving),
+        "Without the expert, fixed camera": partial(without_expert, fixed),
         "`--full-scan`, fixed camera": partial(tracking, fixed, full_scan=True),
         "`--full-scan`, moving camera": partial(tracking, moving, full_scan=True),
         "`--precision float`": partial(tracking, fixed, precision="float"),
