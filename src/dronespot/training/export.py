@@ -61,13 +61,16 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
             graphs[graph, "float"] = start.graph(graph, "float")
             graphs[graph, "int8"] = start.graph(graph, "int8")
             continue
-        of_crops = isinstance(network, Verifier | Expert)
-        module = Verify(cast(Verifier, network)) if of_crops else Scan(cast(Scanner, network))
+        module = (
+            Verify(network)
+            if isinstance(network, Verifier | Expert)
+            else Scan(cast(Scanner, network))
+        )
         converted = convert(module, np.load(run.samples(name)), graph)
         graphs[graph, "float"], graphs[graph, "int8"], errors[graph] = converted
 
     path = (folder or run.path) / f"{run.recipe.name}{SUFFIX}"
-    write_model(path, _card(run.recipe, networks, seconds), graphs, weights.pack(networks))
+    write_model(path, _card(run.recipe, start, networks, seconds), graphs, weights.pack(networks))
     return Exported(path, errors)
 
 
@@ -101,7 +104,9 @@ def _best_scores(onnx: bytes, samples: Pixels) -> Floats:
     return np.array([graph(np.ascontiguousarray(one[None]))[1].max() for one in samples])
 
 
-def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
+def _card(
+    recipe: Recipe, start: ModelFile | None, networks: weights.Networks, seconds: float
+) -> Card:
     scanner = cast(AnchorDetector, next(iter(networks.values())))
     rule: FullSize | Resized = scan_rule(scanner)
     frame = 1920, round_up(1080, scanner.side_multiple)
@@ -112,8 +117,8 @@ def _card(recipe: Recipe, networks: weights.Networks, seconds: float) -> Card:
     data = ", ".join(path.name for path in (*folders, *map(Path, recipe.negatives)))
     training, credits = f"{seconds / 60:.0f} minutes on {data}", recipe.credits
     verify = verifier_task.RULE if "verifier" in networks else None
-    if recipe.start:
-        before = ModelFile.open(recipe.start).card
+    if start:
+        before = start.card
         training = joined_runs(f"{training}, after {before.training}")
         credits = tuple(dict.fromkeys(credits + before.credits))
         if isinstance(recipe, TwoStageRecipe) and recipe.teacher:

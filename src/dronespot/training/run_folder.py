@@ -9,7 +9,7 @@ import msgspec
 
 from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import ModelFile, shipped_models
+from dronespot.core.model_file import EXPERT, ModelFile, shipped_models
 from dronespot.training.recipe import ExpertSchedule, Recipe, TwoStageRecipe
 from dronespot.training.recipe_file import load_recipe
 
@@ -60,13 +60,14 @@ class RunFolder:
 
 def _begun_from(recipe: Recipe) -> Recipe:
     """With the look-alikes of `start` unless it names its own, and an expert only if one exists."""
-    card = ModelFile.open(recipe.start).card
+    start = ModelFile.open(recipe.start)
+    card = start.card
     if card.classes != recipe.classes:
         raise UsageError(f"{recipe.start}: finds {card.classes}, but the recipe {recipe.classes}")
     if not isinstance(recipe, TwoStageRecipe):
         return recipe
     recipe = msgspec.structs.replace(recipe, look_alikes=recipe.look_alikes or card.look_alikes)
-    exists = recipe.expert.pretrained or (card.verify and card.verify.expert)
+    exists = recipe.expert.pretrained or EXPERT in start.graph_names()
     return recipe if exists else _without_expert(recipe)
 
 
