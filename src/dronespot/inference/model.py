@@ -46,7 +46,7 @@ class Model:
         names = file.graph_names()
         graphs = [file.graph(name, precision or best) for name in names]
         try:
-            with ThreadPoolExecutor() as pool:  # each takes a third of a second
+            with ThreadPoolExecutor() as pool:  # each takes a third of a second or more
                 compiled = pool.map(partial(compile_graph, device=device), graphs)
                 self._graphs = dict(zip(names, compiled, strict=True))
         except ModelError as error:
@@ -86,11 +86,12 @@ class Model:
             second = self._look("verify", frame, wider, rule.size, mirrored=True)
             corners[again] = (corners[again] + second[0]) / 2
             verdicts[again] = (verdicts[again] + second[1]) / 2
-        scores = self._judged(corners, found.presence, verdicts, rule.weight).scores
-        likely = np.argsort(-scores)[: min(_CONSULTED, (scores > _WORTH_CONSULTING).sum())]
-        if rule.expert and len(likely):
-            opinions = self.consult(frame, corners[likely])
-            verdicts[likely] += rule.expert * (opinions - verdicts[likely])
+        if rule.expert:
+            scores = self._judged(corners, found.presence, verdicts, rule.weight).scores
+            likely = np.argsort(-scores)[: min(_CONSULTED, (scores > _WORTH_CONSULTING).sum())]
+            if len(likely):
+                opinions = self.consult(frame, corners[likely])
+                verdicts[likely] += rule.expert * (opinions - verdicts[likely])
         return self._judged(corners, found.presence, verdicts - rule.doubt, rule.weight)
 
     def consult(self, frame: Pyramid, corners: Boxes) -> Floats:

@@ -109,7 +109,7 @@ class Evidence:
     def add_opinion(self, verdicts: Floats) -> None:
         """The expert's. They are few, and so are pooled apart from the verifier's."""
         self._opinions += 1
-        share = max(1 / self._opinions, running_share(self._since_opinion, _MEMORY))
+        share = _newest_share(self._opinions, self._since_opinion)
         self._opinion += share * (verdicts.clip(_LEAST, _MOST) - self._opinion)
         self._since_opinion, self._wait = 0.0, min(_LONGEST_WAIT, 2 * self._wait or _FIRST_WAIT)
 
@@ -117,8 +117,7 @@ class Evidence:
         """`seconds` have passed since the last look."""
         self.looks += 1
         self._since_opinion += seconds
-        # A young track's looks count equally.
-        share = max(1 / self.looks, running_share(seconds, _MEMORY))
+        share = _newest_share(self.looks, seconds)
         self.presence += share * (look.presence - self.presence)
         self._log_odds = (1 - share) * self._log_odds + share * look.verdicts.clip(_LEAST, _MOST)
 
@@ -136,3 +135,8 @@ class Evidence:
             weight = self._flight * np.interp(size, (_SPECK, _CLEAR), (1, 0))
             pull = float(weight * odds) - self._by_course
             self._by_course += running_share(seconds, _COURSE_MEMORY) * pull
+
+
+def _newest_share(count: int, seconds: float) -> float:
+    """Of a pool of `count`, `seconds` after the one before. While they are few, all are equal."""
+    return max(1 / count, running_share(seconds, _MEMORY))
