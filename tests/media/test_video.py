@@ -141,11 +141,7 @@ def test_a_file_with_only_sound_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.avi", "a.ts"])
 @pytest.mark.parametrize("harm", ["cut", "scrambled"])
-@pytest.mark.parametrize("cores", [1, 8])
-def test_damage_is_reported_after_the_frames_that_could_be_read(
-    tmp_path, monkeypatch, name, harm, cores
-):
-    monkeypatch.setattr("dronespot.media.video.usable_cores", lambda: cores)
+def test_damage_is_reported_after_the_frames_that_could_be_read(tmp_path, name, harm):
     options = {"movflags": "faststart"} if name == "a.mp4" else None
     path = write_video(tmp_path / name, noisy(), options=options)
     assert len(read(path)) == 60
@@ -156,6 +152,21 @@ def test_damage_is_reported_after_the_frames_that_could_be_read(
     with VideoReader(path) as video, pytest.raises(InputError, match=name):
         frames.extend(video)
     assert len(frames) >= 20
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts"])
+def test_a_cut_inside_any_frame_is_reported_and_loses_no_earlier_one(tmp_path, name):
+    options = {"movflags": "faststart"} if name == "a.mp4" else None
+    path = write_video(tmp_path / name, noisy(), options=options)
+    with av.open(path) as container:
+        middles = [packet.pos + packet.size // 2 for packet in container.demux() if packet.size]
+    content = path.read_bytes()
+    for whole, middle in enumerate(middles[1:], 1):
+        path.write_bytes(content[:middle])
+        frames = []
+        with VideoReader(path) as video, pytest.raises(InputError, match=name):
+            frames.extend(video)
+        assert len(frames) >= whole
 
 
 @pytest.mark.parametrize("size", [(321, 241), (500, 500)])

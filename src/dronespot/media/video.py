@@ -1,6 +1,5 @@
 """A video file to upright RGB frames with their real times."""
 
-import math
 import os
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -13,14 +12,12 @@ from av.video.reformatter import VideoReformatter
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
-from dronespot.core.processor import usable_cores
 from dronespot.media.images import check_size
 
 VIDEO_SUFFIXES = frozenset(
     ".264 .265 .3gp .avi .flv .gif .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4"  # noqa: SIM905
     " .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv".split()
 )
-_MAX_THREADS = 4  # each holds frames of its own, and four outrun the networks
 
 
 @dataclass(frozen=True)
@@ -71,8 +68,8 @@ class VideoReader:
         except InputError as error:
             self._container.close()
             raise InputError(f"{path}: {error}") from error
-        self._stream.thread_type = "FRAME"  # decoding slices in parallel hides damage
-        self._stream.thread_count = min(math.ceil(usable_cores() / 2), _MAX_THREADS)
+        # On several threads FFmpeg now and then misses damage, and drops a cut file's last frames.
+        self._stream.thread_count = 1
         self.rate = self._stream.guessed_rate or Fraction(25)
         self.frame_count = self._stream.frames or None
         """As the header states it, if it does."""
