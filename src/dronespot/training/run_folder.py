@@ -40,10 +40,8 @@ class RunFolder:
         found = ("data", "negatives", "start", "look_alikes")  # which no recipe file need name
         kept = {key: getattr(self.recipe, key) for key in found if hasattr(self.recipe, key)}
         given = load_recipe(recipe or self.path / _RECIPE, kept | dict(overrides))
-        own = self.recipe
-        if isinstance(own, TwoStageRecipe) and not own.expert.share:
-            given, own = map(_without_expert, (given, own))  # its `start` may have had none
-        if _absolute(given) != own:
+        # What `start` held when the run began is known only from the run's own recipe.
+        if self.recipe not in (_absolute(given), _absolute(_if_start_lacks_expert(given))):
             raise UsageError(f"{self.path}: cannot go on with other settings than its {_RECIPE}")
 
     def begin(self) -> None:
@@ -67,12 +65,11 @@ def _begun_from(recipe: Recipe) -> Recipe:
     if not isinstance(recipe, TwoStageRecipe):
         return recipe
     recipe = msgspec.structs.replace(recipe, look_alikes=recipe.look_alikes or card.look_alikes)
-    exists = recipe.expert.pretrained or EXPERT in start.graph_names()
-    return recipe if exists else _without_expert(recipe)
+    return recipe if EXPERT in start.graph_names() else _if_start_lacks_expert(recipe)
 
 
-def _without_expert(recipe: Recipe) -> Recipe:
-    if isinstance(recipe, TwoStageRecipe):
+def _if_start_lacks_expert(recipe: Recipe) -> Recipe:
+    if isinstance(recipe, TwoStageRecipe) and recipe.start and not recipe.expert.pretrained:
         return msgspec.structs.replace(recipe, expert=ExpertSchedule())
     return recipe
 
