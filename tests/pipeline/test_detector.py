@@ -142,6 +142,18 @@ def test_large_video_is_scanned_as_seldom_as_a_tenth_of_a_second_allows(
     assert scanned == list(range(0, 13, every))
 
 
+@pytest.mark.parametrize(("speed", "tracks"), [(2, [1]), (0, [])])
+def test_a_drone_that_the_scan_barely_sees_is_tracked_if_it_moves(
+    detector, monkeypatch, speed, tracks
+):
+    tracker = detector.tracker()
+    for index in range(20):
+        pixels, drones = sky(drones=[(100 + speed * index, 80, 24)])
+        monkeypatch.setattr(Model, "scan", lambda *_, seen=drones: Detections.of(seen, [0.09]))
+        found = tracker.update(pixels, index / 30)
+    assert found.tracks.tolist() == tracks
+
+
 def test_a_camera_may_reuse_its_buffer(detector):
     buffer, tracker, ids = np.empty((240, 320, 3), np.uint8), detector.tracker(), []
     for index, pixels in enumerate(flight(5)):

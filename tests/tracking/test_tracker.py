@@ -92,6 +92,15 @@ def test_prediction_uses_real_times():
     assert tracker.update(at((600 * 0.25, 50), (40, 50)), 0.25).tracks.tolist() == [1, NO_TRACK]
 
 
+@pytest.mark.parametrize(
+    ("x", "fixed", "track"), [(65, True, NO_TRACK), (65, False, 1), (52, True, 1)]
+)
+def test_a_track_does_not_hop_to_what_was_there_all_along(x, fixed, track):
+    tracker = Plain()
+    ids([at((50, 50))] * 5 + [at()] * 10, tracker=tracker)
+    assert tracker.match(at((x, 50)), fixed=fixed).tracks.tolist() == [track]
+
+
 def test_a_swarm_keeps_its_ids():
     rng = np.random.default_rng(0)
     start, speed = rng.uniform(0, 1500, (50, 2)), rng.uniform(-3, 3, (50, 2))
@@ -142,6 +151,11 @@ def test_what_is_fixed_to_the_scene_needs_more_even_in_a_pan_or_a_slow_drift():
     assert last_id(lambda i: at(50 + jitter[i], **FAIR)) == NO_TRACK
     assert last_id(lambda i: at((2 * i, 50), **FAIR), pan=2) == NO_TRACK
     assert last_id(lambda i: at(jitter[i] + i / 150, **FAIR), seconds=60) == NO_TRACK
+
+
+def test_a_box_that_wanders_over_a_whole_scene_gains_nothing_by_it():
+    assert last_id(lambda i: at((10 * i, 50), size=40, **FAIR)) == 1
+    assert last_id(lambda i: at((10 * i, 50), size=300, **FAIR)) == NO_TRACK
 
 
 def test_a_clear_drone_that_hovers_from_the_first_frame_is_tracked():

@@ -12,7 +12,9 @@ from dronespot.inference.candidates import STRONG
 from dronespot.inference.model import Model
 from dronespot.media.images import Picture, as_pixels
 from dronespot.media.resample import Pyramid
+from dronespot.pipeline.movers import raise_movers
 from dronespot.pipeline.shortlist import CONSIDERED, Shortlist, is_near
+from dronespot.tracking.backdrop import FIXED, Backdrop
 from dronespot.tracking.camera_motion import Landmarks, Motion, camera_motion
 from dronespot.tracking.evidence import Judging
 from dronespot.tracking.lookout import Lookout
@@ -51,7 +53,7 @@ class FrameTracker:
         self._has_expert = share > 0
         self._tracker = Tracker(card.threshold, judging)
         self._lookout = lookout
-        self._shortlist = Shortlist()
+        self._shortlist, self._backdrop = Shortlist(), Backdrop()
         self._landmarks: Landmarks | None = None
         self._scanned = self._time = -math.inf
 
@@ -60,10 +62,12 @@ class FrameTracker:
         frame = frame if isinstance(frame, PreparedFrame) else PreparedFrame.of(frame)
         camera = camera_motion(self._landmarks, frame.landmarks)
         self._tracker.advance(time, camera)
+        self._backdrop.follow_camera(camera)
         self._landmarks = frame.landmarks
 
         searched, self._time = not self._may_skip_scan(frame.pyramid, time), time
         if searched:
+            self._backdrop.show(frame.pyramid, time)
             verified, self._scanned = self._search(frame.pyramid, time, camera), time
         else:
             verified = self._model.verify(
@@ -72,8 +76,10 @@ class FrameTracker:
 
         # What is clearly there but no drone is tracked too: it may be on a collision course.
         kept = (verified.scores > _TRACK_FLOOR) | (verified.presence > STRONG)
+        verified = self._model.distinct(verified[kept])
+        fixed = searched and self._backdrop.changes(verified.boxes) < FIXED
         expert = partial(self._model.consult, frame.pyramid) if self._has_expert else None
-        found = self._tracker.match(self._model.distinct(verified[kept]), searched, expert)
+        found = self._tracker.match(verified, searched, expert, fixed)
         if self._lookout:
             return self._lookout.update(found, time, frame.pyramid.size, camera).best_first()
         return found[found.scores >= self._threshold].best_first().plain()
@@ -89,12 +95,12 @@ class FrameTracker:
         candidates = self._model.scan(frame, CONSIDERED)
         if self._model.card.verify is None:
             return self._model.verify(frame, candidates)
-        followed = self._expected(frame, _WORTH_FOLLOWING).boxes
-        candidates = self._shortlist.choose(candidates, followed, time, camera)
         expected = self._expected(frame)
         overlooked = expected[~is_near(expected.boxes, candidates.boxes)]
         floor = np.full(len(overlooked), self._model.card.scan.floor)
-        candidates += replace(overlooked, scores=floor)
+        candidates = raise_movers(candidates + replace(overlooked, scores=floor), self._backdrop)
+        followed = self._expected(frame, _WORTH_FOLLOWING).boxes
+        candidates = self._shortlist.choose(candidates, followed, time, camera)
         verified = self._model.verify(frame, candidates)
         self._shortlist.note(candidates, verified.scores, time)
         return verified

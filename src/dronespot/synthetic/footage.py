@@ -101,8 +101,8 @@ def record(path: Path, footage: Iterable[tuple[Pixels, Boxes]]) -> list[Boxes]:
 
 
 def _view(picture: Image.Image, size: tuple[int, int], corner: complex, motion: Motion) -> Pixels:
-    turn = 1 / motion.turn
-    shift = corner - motion.shift * turn
+    back = motion.inverse()
+    turn, shift = back.turn, corner + back.shift
     matrix = turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag
     warped = picture.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
     return np.asarray(warped)

@@ -33,6 +33,12 @@ class Motion:
     def point(self, z: complex) -> complex:
         return self.turn * z + self.shift
 
+    def then(self, later: "Motion") -> "Motion":
+        return Motion(later.turn * self.turn, later.point(self.shift))
+
+    def inverse(self) -> "Motion":
+        return Motion(1 / self.turn, -self.shift / self.turn)
+
     def boxes(self, corners: Boxes) -> Boxes:
         moved = self.turn * (centres(corners) @ (1, 1j)) + self.shift
         return from_centres(np.stack([moved.real, moved.imag], -1), sizes(corners) * abs(self.turn))

@@ -16,6 +16,7 @@ _COURSE_MEMORY = 2.0
 _LEAST, _MOST = -5.0, 7.0  # log odds that one look can count for
 _FIRST_WAIT, _LONGEST_WAIT = 0.3, 2.0  # seconds between the expert's opinions; each wait doubles
 _FRESH_VIEW = 0.5  # seconds of flight that show an object anew
+_LARGE = 64, 128  # px; beyond, looks are enough, and a box that wanders on a scene is no flight
 _FLYING = 0.8  # the presence of whatever flies: it is surely no smudge
 
 _SETTLING = 10.0  # seconds in which an object's home follows it, so that slow drift is no flight
@@ -128,7 +129,7 @@ class Evidence:
         flight = min(1, max(moved, 2 * grown - _JITTER) - _JITTER)
         self._flight = max(flight, self._flight * (1 - running_share(seconds, _SETTLING)))
         self._views *= 1 - running_share(seconds, _RESTING)
-        self._views += self._flight * seconds / _FRESH_VIEW
+        self._views += self._flight * float(np.interp(size, _LARGE, (1, 0))) * seconds / _FRESH_VIEW
 
         if (off := self._course.add(place, seconds)) is not None:
             odds = np.interp(off / (size + 4), (_STRAIGHT, _SWERVING), (_IF_STRAIGHT, _IF_SWERVING))

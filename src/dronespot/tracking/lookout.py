@@ -52,10 +52,7 @@ class Lookout:
         self._pasts = {
             k: past for k, past in self._pasts.items() if 0 <= time - past[-1][0] < _WINDOW
         }
-        turn = self._steadied.turn / camera.turn
-        self._steadied = (
-            Motion(turn, self._steadied.shift - turn * camera.shift) if self._pasts else Motion()
-        )
+        self._steadied = camera.inverse().then(self._steadied) if self._pasts else Motion()
 
         centres, contact = boxes.centres(found.boxes), np.full(len(found), np.nan)
         for row in np.flatnonzero((found.tracks != NO_TRACK) | (found.presence > _CLEAR_PRESENCE)):

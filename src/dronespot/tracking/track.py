@@ -18,6 +18,7 @@ class Track:
         self.serial, self.id = serial, NO_TRACK
         self.shape, place = boxes.sizes(box), complex(*boxes.centres(box))
         self.filter = Kalman.at(place, self.size)
+        self.last_seen = place
         self.evidence = Evidence(judging, place, self.size)
         self.evidence.add(look, place, self.size, 0)
         self.recent_score = score
@@ -42,6 +43,7 @@ class Track:
     def advance(self, seconds: float, camera: Motion) -> None:
         self.shape = self.shape * abs(camera.turn)
         self.filter.predict(seconds, camera, self.size)
+        self.last_seen = camera.point(self.last_seen)
         self.evidence.follow_camera(camera)
         self._unseen += seconds
 
@@ -53,6 +55,7 @@ class Track:
         if not shared:
             self.filter.correct(complex(*boxes.centres(box)), self.size)
             self.shape = (self.shape + boxes.sizes(box)) / 2
-        self.evidence.add(look, self.filter.position, self.size, self._unseen)
+        self.last_seen = self.filter.position
+        self.evidence.add(look, self.last_seen, self.size, self._unseen)
         self.recent_score += (score - self.recent_score) / 4
         self._misses, self._unseen = 0, 0.0

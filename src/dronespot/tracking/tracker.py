@@ -12,7 +12,7 @@ import numpy as np
 import scipy  # which loads `optimize` on first use, after a video's first result
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats, Ints
+from dronespot.core.arrays import Boxes, Flags, Floats, Ints
 from dronespot.core.detections import NO_TRACK, Detections, Verified
 from dronespot.core.errors import InputError
 from dronespot.tracking.camera_motion import Motion
@@ -24,6 +24,7 @@ _HITS_TO_CONFIRM = 3
 _GATE = 3.5  # standard deviations of the prediction
 _MAX_REACH, _MAX_REACH_PER_SIZE = 150.0, 4.0  # px, however long a track was unseen
 _MAX_GROWTH = 3.0
+_MAX_HOP = 0.75  # sizes from where a track was last seen to something that has not moved
 _IMPOSSIBLE = 1e6
 _PASSING = 1.0  # sizes a second between two objects; slower, one may be a second track of the other
 
@@ -73,13 +74,15 @@ class Tracker:
         found: Verified,
         searched: bool = True,
         expert: Callable[[Boxes], Floats] | None = None,
+        fixed: Flags | bool = False,
     ) -> Tracked:
         """The same detections, with ids, and scores and labels that draw on their tracks' past.
 
         Unless the whole frame was `searched`, a track that is absent has not been missed.
         The `expert` gives its log odds for boxes of this frame, and is asked only now and then.
+        What is known to be `fixed` to the scene joins no track that comes from elsewhere.
         """
-        owners = self._assign(found)
+        owners = self._assign(found, np.broadcast_to(fixed, len(found)))
         for track in set(self._tracks) - set(owners.values()) if searched else ():
             track.miss()
         passing = _passing([track for track in self._tracks if track.id != NO_TRACK])
@@ -109,14 +112,14 @@ class Tracker:
             np.array([track.evidence.presence for track in tracks], float),
         )
 
-    def _assign(self, found: Detections) -> dict[int, Track]:
+    def _assign(self, found: Detections, fixed: Flags) -> dict[int, Track]:
         """The track of each detection that has one. Confirmed tracks choose first."""
         owners: dict[int, Track] = {}
         for confirmed in (True, False):
             tracks = [track for track in self._tracks if (track.id != NO_TRACK) == confirmed]
             rows = [row for row in range(len(found)) if row not in owners]
             if tracks and rows:
-                costs = _costs(tracks, found[rows])
+                costs = _costs(tracks, found[rows], fixed[rows])
                 for t, r in zip(*scipy.optimize.linear_sum_assignment(costs), strict=True):
                     if costs[t, r] < _IMPOSSIBLE:
                         owners[rows[r]] = tracks[t]
@@ -137,16 +140,20 @@ def _passing(tracks: list[Track]) -> set[Track]:
     return set(compress(tracks, (alike & brisk & near).any(axis=1)))
 
 
-def _costs(tracks: list[Track], found: Detections) -> Floats:
+def _costs(tracks: list[Track], found: Detections, fixed: Flags) -> Floats:
     """(tracks, detections): roughly the negative log likelihood that the two are one object."""
     position = np.array([[track.filter.position] for track in tracks])
     variance = np.array([[track.filter.miss_variance(track.size)] for track in tracks])
     size = np.array([[track.size] for track in tracks])
     score = np.array([[track.recent_score] for track in tracks])
-    distance = np.abs(boxes.centres(found.boxes) @ (1, 1j) - position)
+    last_seen = np.array([[track.last_seen] for track in tracks])
+    places = boxes.centres(found.boxes) @ (1, 1j)
+    distance = np.abs(places - position)
     growth = np.abs(np.log((boxes.longest_sides(found.boxes) + 4) / (size + 4)))
     reach = np.minimum(_GATE * np.sqrt(variance) + size, _MAX_REACH + _MAX_REACH_PER_SIZE * size)
     # The heavy tail lets a jolt of the camera cost little more than an ordinary miss.
     cost = 3 * np.log1p(distance**2 / (4 * variance)) + np.log(variance) + 4 * growth**2
     cost += 4 * np.abs(found.scores - score)
-    return np.where((distance <= reach) & (growth <= math.log(_MAX_GROWTH)), cost, _IMPOSSIBLE)
+    hops = fixed & (np.abs(places - last_seen) > _MAX_HOP * (size + 4))
+    possible = (distance <= reach) & (growth <= math.log(_MAX_GROWTH)) & ~hops
+    return np.where(possible, cost, _IMPOSSIBLE)
