@@ -37,6 +37,12 @@ def test_a_box_is_around_two_only_if_they_fill_it(parts, is_pair):
     assert boxes.around_two(whole, np.reshape(parts, (-1, 4))).tolist() == [is_pair]
 
 
+def test_a_loose_box_repeats_a_better_one_that_it_surrounds():
+    tight_and_loose = np.array([[6, 3, 26, 13], [0, 0, 34, 18.0]])  # an IoU of a third
+    assert boxes.suppress(tight_and_loose, np.array([0.9, 0.6]), 0.45, 0.8).tolist() == [0]
+    assert boxes.suppress(tight_and_loose, np.array([0.9, 0.6]), 0.45).tolist() == [0, 1]
+
+
 def test_a_speck_is_no_part_of_a_box_on_the_whole_scene():
     scene_and_drone = np.array([[0, 0, 900, 540], [400, 200, 440, 220.0]])
     assert boxes.suppress(scene_and_drone, np.array([0.6, 0.5]), 0.5, 0.8).tolist() == [0, 1]

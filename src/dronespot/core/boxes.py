@@ -7,6 +7,7 @@ from dronespot.core.arrays import Boxes, Flags, Floats, Ints
 _TINY = 1e-9
 
 _LEAST_PART = 1 / 150  # of the area of the whole
+_LEAST_FILL = 1 / 4  # of the area of a looser box on the same object
 _LEAST_HALF, _MOST_HALF = 0.2, 0.75  # IoU of one of a pair with a box around both
 _MOST_SHARED = 0.35  # IoU of the two with each other
 
@@ -83,13 +84,15 @@ def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float =
 
     A box repeats another if their IoU is over `max_iou`, or if more than `max_coverage` of it
     lies inside the other, as a rotor lies inside its drone. A speck is no such part: a false
-    box on a whole landscape must not hide the drone before it.
+    box on a whole landscape must not hide the drone before it. A loose box around a better one
+    repeats it too, if that fills a fair share of it.
     """
     order = np.argsort(-scores, kind="stable")
     shared, area = intersections(boxes[order], boxes[order]), areas(boxes[order])
     repeats = shared > max_iou * (area[:, None] + area - shared)
     if max_coverage < 1:
         repeats |= (shared > max_coverage * area) & (area > _LEAST_PART * area[:, None])
+        repeats |= (shared > max_coverage * area[:, None]) & (area[:, None] > _LEAST_FILL * area)
     repeats, kept = np.triu(repeats, 1), np.ones(len(order), bool)
     for index in np.flatnonzero(repeats.any(axis=1)):
         if kept[index]:
