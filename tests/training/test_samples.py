@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 
 from dronespot import InputError
-from dronespot.core.boxes import iou
+from dronespot.core.boxes import clip, iou
 from dronespot.media.resample import Pyramid
 from dronespot.networks.scanner import Scanner, decode
 from dronespot.synthetic.sprites import paste
@@ -77,6 +77,23 @@ def test_whole_pictures_are_searched_for_false_alarms_too():
     pixels = rng.integers(0, 256, (1000, 2000, 3), np.uint8)
     picture = Picture([pixels], np.empty((0, 4)), np.empty(0, int), Source())
     assert min(scale for *_, scale in false_alarms(scanner, [picture], rng)) <= 400 / 2000
+
+
+def test_parts_of_a_picture_are_searched_as_frames_and_keep_its_labels_in_place():
+    scanner, rng = Scanner(1).eval(), np.random.default_rng(0)
+    torch.nn.init.zeros_(scanner.large.heat.bias)
+    pixels = np.zeros((400, 800, 3), np.uint8)
+    pixels[200:208, 400:408] = 255
+    halvings = [pixels[::step, ::step] for step in (1, 2, 4, 8)]
+    picture = Picture(halvings, np.array([[400, 200, 408, 208.0]]), np.zeros(1, int), Source())
+    frames = [spot.picture for spot, *_ in false_alarms(scanner, [picture] * 3, rng)]
+    parts = {(*f.size, *f.boxes[0]): f for f in frames if f.size.max() < 800}.values()
+    shown = [part for part in parts if (part.boxes == clip(part.boxes, *part.size)).all()]
+    assert len(shown) > 3
+    for part in shown:
+        for level, halving in enumerate(part.halvings):
+            rows, columns = np.nonzero(halving[..., 0] != np.median(halving))
+            assert [columns.min(), rows.min()] == (part.boxes[0, :2] / 2**level).tolist()
 
 
 def test_a_look_alike_is_a_candidate_for_every_class():

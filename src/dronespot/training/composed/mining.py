@@ -18,6 +18,7 @@ from dronespot.training.hardware import mixed_precision
 
 _SCALES = {0.25: 0.05, 0.5: 0.2, 1.0: 0.55, 1.5: 0.2}  # and how often each is used
 _THUMBNAIL = 70, 400  # pixels: the longer side of a whole frame in the last passes of a scan
+_PARTS = 8  # of each picture, searched at that size too
 _MAX_PIXELS = 2_500_000
 _MAX_IOU = 0.15  # with any labelled object
 _MIN_SCORE = 0.02
@@ -31,7 +32,21 @@ def false_alarms(
         scale = rng.choice(list(_SCALES), p=list(_SCALES.values())) * picture.source.zoom
         scale = min(scale, (_MAX_PIXELS / picture.size.prod()) ** 0.5)
         yield from _mistakes(scanner, picture, scale, 8)
-        yield from _mistakes(scanner, picture, log_uniform(rng, *_THUMBNAIL) / max(picture.size), 2)
+        for frame in (picture, *(_part(rng, picture) for _ in range(_PARTS))):
+            yield from _mistakes(scanner, frame, log_uniform(rng, *_THUMBNAIL) / max(frame.size), 2)
+
+
+def _part(rng: np.random.Generator, picture: Picture) -> Picture:
+    """As a frame of its own. A picture is only one whole scene, which is soon learnt by heart."""
+    coarsest = np.array(picture.halvings[-1].shape[1::-1])
+    size = np.ceil(coarsest * rng.uniform(0.3, 0.9) * rng.uniform(0.75, 1, 2)).astype(int)
+    corner = rng.integers(coarsest - size + 1)
+    windows = np.outer(2 ** np.arange(len(picture.halvings))[::-1], [*corner, *corner + size])
+    halvings = [
+        pixels[top:bottom, left:right]
+        for pixels, (left, top, right, bottom) in zip(picture.halvings, windows, strict=True)
+    ]
+    return replace(picture, halvings=halvings, boxes=picture.boxes - np.tile(windows[0, :2], 2))
 
 
 def _varied(rng: np.random.Generator, picture: Picture) -> Picture:
