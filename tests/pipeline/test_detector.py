@@ -154,6 +154,13 @@ def test_a_drone_that_the_scan_barely_sees_is_tracked_if_it_moves(
     assert found.tracks.tolist() == tracks
 
 
+@pytest.mark.parametrize("size", [(640, 480), (1920, 1080)])
+def test_nothing_is_reported_where_a_drone_has_vanished(detector, size):
+    tracker, visited, empty = detector.tracker(), sky(*size)[0], sky(*size, [])[0]
+    counts = [len(tracker.update(visited if n < 20 else empty, n / 30)) for n in range(35)]
+    assert counts == [1] * 20 + [0] * 15
+
+
 def test_a_camera_may_reuse_its_buffer(detector):
     buffer, tracker, ids = np.empty((240, 320, 3), np.uint8), detector.tracker(), []
     for index, pixels in enumerate(flight(5)):

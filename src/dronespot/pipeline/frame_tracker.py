@@ -75,7 +75,8 @@ class FrameTracker:
             )
 
         # What is clearly there but no drone is tracked too: it may be on a collision course.
-        kept = (verified.scores > _TRACK_FLOOR) | (verified.presence > STRONG)
+        # Between scans a presence is only remembered, and would keep a track on empty sky.
+        kept = (verified.scores > _TRACK_FLOOR) | (searched & (verified.presence > STRONG))
         verified = self._model.distinct(verified[kept])
         fixed = searched and self._backdrop.changes(verified.boxes) < FIXED
         expert = partial(self._model.consult, frame.pyramid) if self._has_expert else None
@@ -98,7 +99,7 @@ class FrameTracker:
         expected = self._expected(frame)
         overlooked = expected[~is_near(expected.boxes, candidates.boxes)]
         floor = np.full(len(overlooked), self._model.card.scan.floor)
-        candidates = raise_movers(candidates + replace(overlooked, scores=floor), self._backdrop)
+        candidates = raise_movers(candidates, self._backdrop) + replace(overlooked, scores=floor)
         followed = self._expected(frame, _WORTH_FOLLOWING).boxes
         candidates = self._shortlist.choose(candidates, followed, time, camera)
         verified = self._model.verify(frame, candidates)
