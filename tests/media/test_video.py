@@ -97,6 +97,14 @@ def test_colours_survive_every_encoding(tmp_path, monkeypatch, name, options):
     assert np.abs(frames[0].pixels.astype(int) - ORANGE).max() <= 4
 
 
+def test_a_title_in_another_encoding_does_not_matter(tmp_path):
+    path = write_video(
+        tmp_path / "a.mkv", plain(), prepare=lambda s: s.metadata.update(title="Cafe")
+    )
+    path.write_bytes(path.read_bytes().replace(b"Cafe", "Café".encode("latin-1")))
+    assert len(read(path)) == 3
+
+
 def test_grey_video_keeps_its_level(tmp_path):
     path = write_video(tmp_path / "a.mkv", plain(colour=(60,) * 3), None, "ffv1", "gray")
     assert np.abs(read(path)[0].pixels.astype(int) - 60).max() <= 1

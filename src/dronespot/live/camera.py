@@ -12,6 +12,7 @@ from dronespot.core.errors import InputError, cause
 from dronespot.live.clock import StreamClock
 from dronespot.live.config import CameraConfig
 from dronespot.live.recorder import Recorder
+from dronespot.media.containers import open_file, open_input
 from dronespot.media.images import check_size
 
 SILENCE = 5.0
@@ -79,20 +80,14 @@ class Camera:
         if self._is_device:
             return av.open(url, format="v4l2", timeout=SILENCE)
         if self._is_file:
-            return av.open(
-                f"file:{Path(url)}",
-                options={"protocol_whitelist": "file"},
-                metadata_errors="replace",
-            )
+            return open_file(Path(url))
         options = {
             "protocol_whitelist": _NETWORK,
             "rtsp_transport": self.config.transport,
             "allowed_media_types": "video",
             "analyzeduration": "500000",  # microseconds, during which frames would pile up
         }
-        return av.open(
-            url, options=options, timeout=(2 * SILENCE, SILENCE), metadata_errors="replace"
-        )
+        return open_input(url, options, timeout=(2 * SILENCE, SILENCE))
 
     def _read(self, container: av.container.InputContainer) -> None:
         if not container.streams.video or not container.streams.video[0].codec_context:

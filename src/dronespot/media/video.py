@@ -12,6 +12,7 @@ from av.video.reformatter import VideoReformatter
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
+from dronespot.media.containers import open_file
 from dronespot.media.images import check_size
 
 VIDEO_SUFFIXES = frozenset(
@@ -56,11 +57,7 @@ class VideoReader:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.source = os.fspath(path)
         try:
-            self._container = av.open(
-                f"file:{os.fspath(path)}",  # so that a colon in a name is no protocol
-                options={"protocol_whitelist": "file"},  # and a playlist opens no connection
-                metadata_errors="replace",
-            )
+            self._container = open_file(self.source)
         except av.FFmpegError as error:
             raise InputError(f"{path}: cannot be opened as video ({cause(error)})") from error
         try:
