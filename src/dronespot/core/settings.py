@@ -29,15 +29,35 @@ def load_settings(path: Path, kind: Any, overrides: Mapping[str, Any] | None = N
         raise UsageError(str(error)) from error
 
 
-def _with_included(path: Path) -> dict[str, Any]:
-    """`include` names a file of defaults. Where both have a list, its entries come first."""
-    settings: dict[str, Any] = msgspec.toml.decode(read_text(path))
-    if "include" in settings:
-        included = msgspec.toml.decode(read_text(path.parent / str(settings.pop("include"))))
-        for key, value in included.items():
-            joined = isinstance(value, list) and isinstance(settings.get(key), list)
-            settings[key] = value + settings[key] if joined else settings.get(key, value)
-    return settings
+def _with_included(path: Path, including: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """`include` names a file of defaults, which may include another.
+
+    Lists outside tables are joined, with the included entries first. A list inside a table is
+    one value, such as three gains of colour, and is replaced.
+    """
+    text = read_text(path)
+    if path.resolve() in including:
+        raise UsageError(f"{path}: includes itself")
+    try:
+        own: dict[str, Any] = msgspec.toml.decode(text)
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path}: {error}") from error
+    if "include" not in own:
+        return own
+    if not isinstance(name := own.pop("include"), str):
+        raise UsageError(f"{path}: `include` takes the name of one file, in quotes")
+    included = _with_included(path.parent / name, (*including, path.resolve()))
+    for key, value in included.items():
+        both_lists = isinstance(value, list) and isinstance(own.get(key), list)
+        own[key] = value + own[key] if both_lists else _merged(value, own.get(key, value))
+    return own
+
+
+def _merged(default: Any, value: Any) -> Any:
+    """`value`, but two tables are merged key by key."""
+    if not (isinstance(default, dict) and isinstance(value, dict)):
+        return value
+    return default | {key: _merged(default.get(key), inner) for key, inner in value.items()}
 
 
 def _override(settings: Any, key: str, value: Any) -> None:
@@ -46,7 +66,10 @@ def _override(settings: Any, key: str, value: Any) -> None:
         for name in tables:
             is_list = isinstance(settings, list)
             settings = settings[int(name)] if is_list else settings.setdefault(name, {})
-        settings[int(last) if isinstance(settings, list) else last] = value
+        if isinstance(settings, list):
+            settings[int(last)] = value
+        else:
+            settings[last] = _merged(settings.get(last), value)
     except (AttributeError, LookupError, TypeError, ValueError) as error:
         raise UsageError(f"{key} is no setting of this file") from error
 
