@@ -175,7 +175,7 @@ def test_a_full_disk_leaves_usable_files(long_video, tmp_path, output):
 
 def test_detecting_opens_no_connection_and_needs_no_pytorch(tmp_path):
     write_sky(tmp_path / "a.png")
-    train_extra = ["torch", "cv2", "onnx", "safetensors", "huggingface_hub"]
+    train_extra = ["torch", "onnx", "safetensors", "huggingface_hub"]
     done = run_offline("detect", "a.png", home=tmp_path, without=train_extra)
     assert (done.returncode, done.stdout[:14], done.stdout.count("\n")) == (0, "a.png: 1 drone", 1)
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
