@@ -92,9 +92,10 @@ def write_video(
 ):
     """Encoded with PyAV alone, so that the reader is not tested against our own writer."""
     with av.open(f"file:{path}", "w", options=options) as container:
-        stream = container.add_stream(codec, 25, {"x265-params": "log-level=none"})
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = pixel_format
+        quiet = {"x265-params": "log-level=none"} if codec == "libx265" else {}
+        stream = container.add_stream(codec, 25, quiet)
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        stream.codec_context.pix_fmt = pixel_format
         if milliseconds:
             stream.codec_context.time_base = Fraction(1, 1000)
         prepare(stream)

@@ -1,3 +1,5 @@
+import io
+import os
 from contextlib import closing
 from fractions import Fraction
 
@@ -5,11 +7,13 @@ import av
 import numpy as np
 import pytest
 from av.video.reformatter import ColorRange, Colorspace
+from PIL import Image
 
 from dronespot import InputError
 from dronespot.media.video import VideoReader
 from dronespot.media.video_writer import VideoWriter
 from tests.helpers import decode, flight, write_video
+from tests.media.examples import dav, tiled_heic
 
 ORANGE = (225, 90, 30)
 
@@ -35,15 +39,69 @@ def tagged(colorspace=1, color_range=ColorRange.MPEG):
     return prepare
 
 
-@pytest.mark.parametrize("degrees", [90, 180, -90])
-def test_a_rotation_tag_is_applied(tmp_path, degrees):
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, -90])
+def test_all_eight_display_matrices_are_applied(tmp_path, degrees, mirrored):
     stored = plain()[0].copy()
     stored[:16, :16] = 0
     path = write_video(
-        tmp_path / "phone.mp4", [stored], prepare=lambda s: s.set_display_rotation(degrees)
+        tmp_path / "a.mp4", [stored], prepare=lambda s: s.set_display_rotation(degrees, mirrored)
     )
-    expected = np.rot90(stored, degrees // 90)  # FFmpeg counts anticlockwise, as NumPy does
+    expected = np.rot90(stored, degrees // 90)  # FFmpeg counts anticlockwise, and then mirrors
+    expected = np.fliplr(expected) if mirrored else expected
     assert np.abs(read(path)[0].pixels.astype(int) - expected).mean() < 4
+
+
+def test_the_exif_turn_of_motion_jpeg_is_applied(tmp_path):
+    stored, exif, jpeg = plain()[0].copy(), Image.Exif(), io.BytesIO()
+    stored[:16, :16], exif[274] = 0, 6
+    Image.fromarray(stored).save(jpeg, "JPEG", exif=exif, quality=95)
+    (tmp_path / "a.mjpeg").write_bytes(jpeg.getvalue() * 3)
+    upright = read(tmp_path / "a.mjpeg")[0].pixels
+    assert np.abs(upright.astype(int) - np.rot90(stored, -1)).mean() < 4
+
+
+@pytest.mark.parametrize("matrix", [8, 10, 11, 12, 13, 14], ids="matrix {}".format)
+def test_a_colour_matrix_that_ffmpeg_cannot_convert_keeps_its_greys(tmp_path, matrix):
+    path = write_video(tmp_path / "a.mp4", plain(colour=(60,) * 3), prepare=tagged(matrix))
+    assert decode(path)[0].colorspace == matrix  # 8 is YCgCo
+    assert np.abs(read(path)[0].pixels.astype(int) - 60).max() <= 2
+
+
+def test_a_recorders_export_is_read(tmp_path):
+    times = [frame.time for frame in read(dav(tmp_path / "ch1.dav", plain(count=30)))]
+    assert times == pytest.approx(np.arange(30) * 0.04, abs=1e-3)
+
+
+def test_the_tiles_of_a_photo_are_not_taken_for_a_video(tmp_path):
+    with pytest.raises(InputError, match=r"a\.mp4: a HEIC"):
+        read(tiled_heic(tmp_path / "a.mp4", plain(128, 64)[0]))
+
+
+def write_tracks(path, widths):
+    with av.open(path, "w") as container:
+        tracks = [container.add_stream("libx264", 25, width=w, height=48) for w in widths]
+        for track, width in zip(tracks, widths, strict=True):
+            for pixels in plain(width):
+                container.mux(track.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
+            container.mux(track.encode(None))
+    return path
+
+
+def test_a_preview_track_is_passed_over(tmp_path):
+    frames = read(write_tracks(tmp_path / "a.mkv", [32, 64]))
+    assert [frame.pixels.shape for frame in frames] == [(48, 64, 3)] * 3
+
+
+def test_a_second_cameras_track_is_not_passed_over_in_silence(tmp_path):
+    with pytest.raises(InputError, match="only the first of its 2 video tracks"):
+        read(write_tracks(tmp_path / "a.mkv", [64, 64]))
+
+
+def test_a_pipe_is_refused_and_not_waited_on(tmp_path):
+    os.mkfifo(tmp_path / "a.mp4")
+    with pytest.raises(InputError, match=r"a\.mp4: a pipe"):
+        read(tmp_path / "a.mp4")
 
 
 def test_times_are_the_files_own_counted_from_its_first_frame(tmp_path):
@@ -110,9 +168,9 @@ def test_grey_video_keeps_its_level(tmp_path):
     assert np.abs(read(path)[0].pixels.astype(int) - 60).max() <= 1
 
 
-def write_with_sound(path, seconds, pictures):
+def write_with_sound(path, seconds, pictures, codec="aac", start=0):
     with av.open(path, "w") as container:
-        sound = container.add_stream("aac", 8000, layout="mono")
+        sound = container.add_stream(codec, 8000, layout="mono", bit_rate=32_000)
         if pictures:
             video = container.add_stream("libx264", 25, width=64, height=48)
             for pixels in pictures:
@@ -120,14 +178,19 @@ def write_with_sound(path, seconds, pictures):
             container.mux(video.encode(None))
         silence = np.zeros((1, 8000 * seconds), np.float32)
         samples = av.AudioFrame.from_ndarray(silence, "fltp", "mono")
-        samples.sample_rate, samples.pts = 8000, 0
+        samples.sample_rate, samples.pts = 8000, 8000 * start
         container.mux([*sound.encode(samples), *sound.encode(None)])
     return path
 
 
 @pytest.mark.parametrize("suffix", ["mp4", "mkv"])
-def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix):
-    assert len(read(write_with_sound(tmp_path / f"a.{suffix}", 3, plain(count=10)))) == 10
+@pytest.mark.parametrize("seconds", [1, 2, 3])
+def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix, seconds):
+    assert len(read(write_with_sound(tmp_path / f"a.{suffix}", seconds, plain(count=10)))) == 10
+
+
+def test_sound_that_starts_late_is_no_damage(tmp_path):
+    assert len(read(write_with_sound(tmp_path / "a.wmv", 1, plain(count=25), "wmav2", 1))) == 25
 
 
 def test_a_data_track_between_the_frames_is_passed_over(tmp_path):

@@ -1,5 +1,6 @@
 """A video file to upright RGB frames with their real times."""
 
+import math
 import os
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
@@ -8,17 +9,25 @@ from types import TracebackType
 
 import av
 import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.video.reformatter import Colorspace, VideoReformatter
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
+from dronespot.core.regular_file import refuse_special
 from dronespot.media.containers import open_file
 from dronespot.media.images import check_size
+from dronespot.media.orientation import Orientation
 
 VIDEO_SUFFIXES = frozenset(
-    ".264 .265 .3gp .avi .flv .gif .h264 .h265 .hevc .m2ts .m4v .mjpeg .mjpg .mkv .mov .mp4"  # noqa: SIM905
-    " .mpeg .mpg .mts .mxf .ogv .ts .webm .wmv".split()
+    ".264 .265 .3g2 .3gp .asf .avi .dav .divx .dv .f4v .flv .gif .h264 .h265 .hevc .m2t .m2ts"  # noqa: SIM905
+    " .m2v .m4v .mjpeg .mjpg .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .ts .vob .webm .wmv"
+    " .y4m".split()
 )
+
+_HEIF_BRANDS = ("avif", "heic", "heim", "heis", "heix", "mif1")  # of stills, not of sequences
+# FFmpeg's codes for the colour matrices that it can convert. YCgCo, ICtCp and the like are rare
+# and often a wrong tag; under a usual matrix they keep their luma, which is what shows a drone.
+_CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,11 @@ class Frame:
 
 
 def upright_rgb(frame: av.VideoFrame, reformatter: VideoReformatter) -> Pixels:
-    rgb = reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
-    return np.ascontiguousarray(np.rot90(rgb, round(frame.rotation / 90)), np.uint8)
+    matrix = None if frame.colorspace in _CONVERTIBLE else Colorspace.ITU709
+    rgb = reformatter.reformat(frame, format="rgb24", src_colorspace=matrix, threads=1)
+    return np.ascontiguousarray(
+        Orientation.of(frame).upright(np.asarray(rgb.to_ndarray(), np.uint8))
+    )
 
 
 class _Timeline:
@@ -56,20 +68,23 @@ class VideoReader:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.source = os.fspath(path)
+        refuse_special(path)
         try:
             self._container = open_file(self.source)
         except av.FFmpegError as error:
             raise InputError(f"{path}: cannot be opened as video ({cause(error)})") from error
         try:
-            self._stream = self._moving_picture()
+            self._stream, *self._unread = self._main_tracks()
         except InputError as error:
             self._container.close()
             raise InputError(f"{path}: {error}") from error
         # On several threads FFmpeg now and then misses damage, and drops a cut file's last frames.
-        self._stream.thread_count = 1
+        self._stream.codec_context.thread_count = 1
         self.rate = self._stream.guessed_rate or Fraction(25)
         self.frame_count = self._stream.frames or None
         """As the header states it, if it does."""
+        self.pixel_aspect = Fraction(1)
+        """An upright pixel's width over its height. It is known once a frame has been read."""
 
     def __enter__(self) -> "VideoReader":
         return self
@@ -91,9 +106,17 @@ class VideoReader:
         for index, frame in enumerate(self._decode()):
             ticks = frame.dts if in_decode_order else frame.pts
             time = timeline.next(None if ticks is None else float(ticks * tick))
+            if index == 0:
+                stored = Fraction(self._stream.sample_aspect_ratio or 1)
+                self.pixel_aspect = 1 / stored if Orientation.of(frame).transpose else stored
             if wanted is not None and index not in wanted:
                 continue
-            yield index, Frame(upright_rgb(frame, reformatter), time)
+            try:
+                pixels = upright_rgb(frame, reformatter)
+            except av.FFmpegError as error:
+                problem = f"frame {index} cannot be converted ({cause(error)})"
+                raise InputError(f"{self.source}: {problem}") from error
+            yield index, Frame(pixels, time)
 
     def count(self) -> int:
         """The number of frames, from the packets alone. It uses up the reader."""
@@ -103,19 +126,29 @@ class VideoReader:
         except av.FFmpegError as error:
             raise InputError(f"{self.source}: {cause(error)}") from error
 
-    def _moving_picture(self) -> av.VideoStream:
-        for stream in self._container.streams.video:
-            if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic:
-                check_size(stream.width, stream.height)
-                return stream
-        raise InputError("holds no video that can be decoded")
+    def _main_tracks(self) -> list[av.VideoStream]:
+        """The video tracks of the largest size. Smaller ones are previews or depth maps."""
+        if self._container.metadata.get("major_brand") in _HEIF_BRANDS:  # a track for each tile
+            raise InputError("a HEIC or AVIF picture, not a video")
+        tracks = {
+            stream: (stream.codec_context.width, stream.codec_context.height)
+            for stream in self._container.streams.video
+            if stream.codec_context and not stream.disposition & av.stream.Disposition.attached_pic
+        }
+        if not tracks:
+            raise InputError("holds no video that can be decoded")
+        largest = max(tracks.values(), key=math.prod)
+        check_size(*largest)
+        return [stream for stream, size in tracks.items() if size == largest]
 
     def _decode(self) -> Iterator[av.VideoFrame]:
         damaged = packets = frames = 0
-        end = 0.0  # of all streams: sound may outlast the picture
+        # Of all streams: sound may outlast the picture, and its encoder's delay lies before 0.
+        start = end = 0.0
         try:
             for packet in self._container.demux():
                 if packet.pts is not None and packet.time_base:
+                    start = min(start, float(packet.pts * packet.time_base))
                     end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
                 if packet.stream is not self._stream:
                     continue
@@ -132,16 +165,21 @@ class VideoReader:
                 f"{self.source}: unreadable after {frames} frames ({cause(error)})"
             ) from error
 
-        if self._is_cut_short(packets, end):
+        if self._is_cut_short(packets, end - start):
             raise InputError(f"{self.source}: cut short after {frames} frames")
         if damaged:
             raise InputError(f"{self.source}: damaged; {frames} frames were read, some in part")
         if not frames:
             raise InputError(f"{self.source}: holds no frames")
+        if self._unread:
+            tracks = 1 + len(self._unread)
+            raise InputError(f"{self.source}: only the first of its {tracks} video tracks was read")
 
-    def _is_cut_short(self, packets: int, end: float) -> bool:
+    def _is_cut_short(self, packets: int, seconds: float) -> bool:
         """Demuxers take a file's end for the video's, so compare with what the header promised."""
         if self.frame_count and packets >= self.frame_count:
             return False
         promised = (self._container.duration or 0) / av.time_base
-        return end > 0 and promised - end > max(0.1, 2 / float(self.rate))
+        if self._container.format.name == "asf":  # FFmpeg adds a late stream's start to it
+            promised = (self._stream.duration or 0) / 1000
+        return seconds > 0 and promised - seconds > max(0.1, 2 / float(self.rate))

@@ -38,24 +38,26 @@ class VideoWriter:
         with self._reporting():
             self._container = av.open(f"file:{os.fspath(path)}", "w", "mp4", options=FRAGMENTED)
             self._stream = self._container.add_stream("libx264", rate, encoder)
-        self._stream.pix_fmt = "yuv420p"
         codec = self._stream.codec_context
+        codec.pix_fmt = "yuv420p"
         codec.thread_type, codec.thread_count = "FRAME", usable_cores()
         codec.time_base = _TICK
         codec.colorspace = codec.color_primaries = codec.color_trc = _BT709
         codec.color_range = ColorRange.MPEG
 
-    def write(self, pixels: Pixels, time: float) -> None:
-        """Frames of another size than the first are scaled to it."""
+    def write(self, pixels: Pixels, time: float, pixel_aspect: Fraction = Fraction(1)) -> None:
+        """The first frame sets the size and the pixel aspect. Later ones are scaled to it."""
+        codec = self._stream.codec_context
         height, width = pixels.shape[:2]
         if height % 2 or width % 2:  # browsers need 4:2:0, and that needs even sides
             pixels = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), mode="edge")
         if self._last_tick < 0:
-            self._stream.height, self._stream.width = pixels.shape[:2]
+            codec.height, codec.width = pixels.shape[:2]
+            codec.sample_aspect_ratio = pixel_aspect
         frame = self._reformatter.reformat(
             av.VideoFrame.from_numpy_buffer(np.ascontiguousarray(pixels), "rgb24"),
-            self._stream.width,
-            self._stream.height,
+            codec.width,
+            codec.height,
             "yuv420p",
             dst_colorspace=Colorspace.ITU709,
             dst_color_range=ColorRange.MPEG,

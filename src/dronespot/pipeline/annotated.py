@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from fractions import Fraction
 from pathlib import Path
 
 from PIL import Image
@@ -12,6 +11,7 @@ from dronespot.core.arrays import Pixels
 from dronespot.core.atomic import numbered, write_atomically, writing
 from dronespot.media.drawing import annotate
 from dronespot.media.sheets import as_jpeg
+from dronespot.media.video import VideoReader
 from dronespot.media.video_writer import VideoWriter
 from dronespot.pipeline.result import Result
 
@@ -31,9 +31,11 @@ def save_image(path: Path, pixels: Pixels, result: Result) -> None:
 
 
 @contextmanager
-def saving_video(path: Path, rate: Fraction) -> Iterator[Callable[[Pixels, Result], None]]:
-    with _claimed(path.with_suffix(".mp4")) as free, closing(VideoWriter(free, rate)) as writer:
-        yield lambda pixels, result: writer.write(annotate(pixels, result), result.time)
+def saving_video(path: Path, video: VideoReader) -> Iterator[Callable[[Pixels, Result], None]]:
+    with _claimed(path.with_suffix(".mp4")) as free, closing(VideoWriter(free, video.rate)) as copy:
+        yield lambda pixels, result: copy.write(
+            annotate(pixels, result), result.time, video.pixel_aspect
+        )
 
 
 @contextmanager

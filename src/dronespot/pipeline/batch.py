@@ -48,7 +48,7 @@ def _video(detector: Detector, source: Source, save: Path | None) -> Iterator[Ev
         with ExitStack() as stack:
             video = stack.enter_context(VideoReader(source.path))
             yield Started(source, video.frame_count)
-            write = save and stack.enter_context(saving_video(save / source.name, video.rate))
+            write = save and stack.enter_context(saving_video(save / source.name, video))
             for result, pixels in stack.enter_context(closing(detector.track_frames(video))):
                 if write:
                     write(pixels, result)
