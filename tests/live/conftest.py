@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.helpers import flight, sky, write_video
-from tests.live.servers import Watcher
+from tests.live.servers import Site, Watcher
 
 
 @pytest.fixture
@@ -25,3 +25,8 @@ def visit(tmp_path_factory):
     """A file of two seconds of empty sky, and then a drone for four."""
     frames = [sky(drones=[])[0]] * 50 + flight(50) + flight(50)[::-1]
     return write_video(tmp_path_factory.mktemp("visit") / "visit.mp4", frames)
+
+
+@pytest.fixture
+def site(cleanup):
+    return lambda *arguments, **options: cleanup.enter_context(closing(Site(*arguments, **options)))

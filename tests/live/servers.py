@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
@@ -11,6 +12,7 @@ import urllib.error
 import urllib.request
 from contextlib import suppress
 from fractions import Fraction
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import av
@@ -208,3 +210,56 @@ class Watcher:
     def close(self):
         self.process.kill()
         self.process.wait()
+
+
+def certificate(folder, host="127.0.0.1"):
+    """A self-signed certificate's file, and its key's."""
+    key, cert = folder / f"{host}.key", folder / f"{host}.pem"
+    request = ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-keyout", key, "-out", cert]
+    subject = ["-subj", "/CN=test", "-addext", f"subjectAltName=IP:{host}"]
+    subprocess.run([program("openssl"), *request, *subject], check=True, capture_output=True)
+    return cert, key
+
+
+class Site:
+    """An HTTP server. `answer(request)` gives a status, headers, and the body or its parts."""
+
+    def __init__(self, answer=lambda request: (204, {}, b""), tls=None):
+        self.answer, self.requests = answer, []
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def respond(self):
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                site.requests.append(self)
+                status, headers, body = site.answer(self)
+                with suppress(OSError):
+                    self.send_response(status)
+                    for header in headers.items():
+                        self.send_header(*header)
+                    self.end_headers()
+                    for part in [body] if isinstance(body, bytes) else body:
+                        self.wfile.write(part)
+
+            do_GET = do_POST = do_OPTIONS = do_CONNECT = respond  # noqa: N815
+
+            def parse_request(self):  # so that an RTSP request is noted too
+                self.raw_requestline = self.raw_requestline.replace(b" RTSP/", b" HTTP/")
+                return super().parse_request()
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.handle_error = lambda *_: None
+        if tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*tls)
+            self._server.socket = context.wrap_socket(self._server.socket, server_side=True)
+        self.host = f"127.0.0.1:{self._server.server_port}"
+        self.url = f"http{'s' if tls else ''}://{self.host}"
+        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()

@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from dronespot import Detections
 from dronespot.live.config import CameraConfig, Config, EventConfig
 from dronespot.live.watch import Watch
 from dronespot.media.sheets import as_jpeg
@@ -133,3 +134,20 @@ def test_a_slow_detector_gets_the_newest_frames_in_fair_turns(tmp_path, detector
     assert min(b - a for a, b in zip(times[:-2:2], times[2::2], strict=True)) > 0.3  # of the film
     assert min(camera["dropped"] for camera in health) > 50
     assert [len(decode(clip)) <= 47 for clip in tmp_path.glob("events/*.mp4")] == [True, True]
+
+
+@pytest.mark.parametrize("error", [MemoryError(), OSError(95, "Operation not supported")])
+def test_a_camera_whose_frames_fail_costs_only_itself(tmp_path, detector, monkeypatch, error):
+    def update(tracker, frame, taken):
+        if frame.pyramid.width == 64:
+            raise error
+        return Detections.of([], [])
+
+    monkeypatch.setattr(FrameTracker, "update", update)
+    films = [encoded([sky(side, 64, [])[0]] * 10, 10, tmp_path) for side in (64, 96)]
+    cameras = tuple(CameraConfig(url=str(film), name=film.stem, loop=True) for film in films)
+    with Watch(Config(cameras=cameras, data_dir=str(tmp_path)), print, detector) as running:
+        running.run(lambda: None not in [station.online for station in running.stations])
+        bad, good = running.health()["cameras"]
+    assert (bad["online"], good["online"]) == (False, True)
+    assert "cannot be searched" in bad["fault"]

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from dronespot import Detections, UsageError
-from dronespot.live.clock import StreamClock
-from dronespot.live.config import load_config, masked
-from dronespot.live.picture_health import PictureHealth
+from dronespot.live.cameras.clock import StreamClock
+from dronespot.live.cameras.picture_health import PictureHealth
+from dronespot.live.config import load_config
 from dronespot.live.store import Event, Store
 from dronespot.live.visits import Visits
 from dronespot.media.resample import Pyramid
@@ -78,21 +78,6 @@ def test_the_clock_keeps_a_streams_spacing_and_survives_its_reset():
     clock = StreamClock()
     arrivals = [(500.0, 10.0), (500.1, 10.3), (500.2, 10.3), (0.0, 10.4), (0.1, 10.5), (None, 10.7)]
     assert [clock.time(*a) for a in arrivals] == pytest.approx([10, 10.1, 10.2, 10.4, 10.5, 10.7])
-
-
-@pytest.mark.parametrize(
-    ("url", "shown"),
-    [
-        ("rtsp://admin:p%21w@cam:554/live", "rtsp://cam:554"),
-        ("rtsp://admin:p@w@cam/live", "rtsp://cam"),
-        ("rtsp://admin:p/w@cam/live", "rtsp://***"),
-        ("rtsp://cam/user=admin&password=pw", "rtsp://cam"),
-        ("http://cam?pwd=pw", "http://cam"),
-        ("admin:pw@cam/live", "***"),
-    ],
-)
-def test_no_password_survives_masking(url, shown):
-    assert masked(url) == shown
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,9 @@ from dronespot.core.card import Share
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, Precision
 from dronespot.core.settings import Settings, load_settings
+from dronespot.live.addresses import check_address
+
+_SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "rtp", "tcp", "udp")
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
@@ -20,15 +23,29 @@ Port = Annotated[int, Meta(ge=0, le=65535)]
 
 class CameraConfig(Settings, frozen=True, kw_only=True):
     url: str
-    """`rtsp://`, `http://` for MJPEG, a device such as `/dev/video0`, or a video file."""
     name: Annotated[str, Meta(max_length=100)] = ""
     transport: Literal["tcp", "udp"] = "tcp"
+    ca_file: str = ""
+    verify_tls: bool = True
     ignore: tuple[tuple[Share, Share, Share, Share], ...] = ()
     """Zones as x1, y1, x2, y2, in shares of the picture."""
     field_of_view: Annotated[float, Meta(gt=0, lt=180)] | None = None
     """Horizontal, in degrees. With it come bearings and collision warnings."""
     loop: bool = False
     """Whether a file starts again at its end."""
+
+    @property
+    def scheme(self) -> str:
+        """Empty for a file or a device."""
+        return self.url.partition("://")[0].lower() if "://" in self.url else ""
+
+    @property
+    def is_device(self) -> bool:
+        return self.url.startswith(("/dev/video", "/dev/v4l/"))
+
+    @property
+    def is_file(self) -> bool:
+        return not self.scheme and not self.is_device
 
     @property
     def slug(self) -> str:
@@ -89,6 +106,13 @@ def load_config(file: Path | None, urls: Sequence[str] = (), **overrides: Any) -
         raise UsageError("name a camera's address, or a --config file with cameras")
     if len({camera.slug for camera in named}) < len(named):
         raise UsageError("two cameras have the same name")
+    for camera in named:
+        if camera.scheme:
+            check_address(camera.url, _SCHEMES, camera.name)
+        if camera.ca_file and not Path(camera.ca_file).is_file():
+            raise UsageError(f"{camera.ca_file}: no such file")
+    if config.webhook:
+        check_address(config.webhook, ("http", "https"), "the webhook")
     if not config.password and not is_loopback(config.host):
         raise UsageError(f"others can reach {config.host}, so the configuration needs a password")
     return config
@@ -99,14 +123,3 @@ def is_loopback(host: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def masked(url: str) -> str:
-    """Only the scheme and host: cameras and webhooks keep secrets in paths and queries too."""
-    scheme, separator, rest = url.partition("://")
-    if not separator:
-        return "***" if "@" in url else url
-    authority = re.split(r"[/?#]", rest, maxsplit=1)[0]
-    if "@" in rest[len(authority) :]:  # no telling where a password ends and the host begins
-        return f"{scheme}://***"
-    return f"{scheme}://{authority.rpartition('@')[2]}"

@@ -12,10 +12,13 @@ from av.video.reformatter import VideoReformatter
 from dronespot.core import boxes
 from dronespot.core.arrays import Pixels
 from dronespot.core.detections import Detections
-from dronespot.live.camera import SILENCE, Arrival, Camera
+from dronespot.core.errors import OutputError, cause
+from dronespot.live.addresses import masked
+from dronespot.live.cameras.camera import Arrival, Camera
+from dronespot.live.cameras.picture_health import PictureHealth
+from dronespot.live.cameras.stream import SILENCE
 from dronespot.live.chronicle import Chronicle
-from dronespot.live.config import EventConfig, masked
-from dronespot.live.picture_health import PictureHealth
+from dronespot.live.config import EventConfig
 from dronespot.live.store import Store
 from dronespot.live.visits import Visits
 from dronespot.media.video import upright_rgb
@@ -37,7 +40,7 @@ class Station:
         self.view: tuple[Pixels, Detections] | None = None
         self.online: bool | None = None
         """None until the first frame or the first failure."""
-        self.fault = ""
+        self.fault = self._failure = ""
         self._tracker = detector.tracker(camera.config.field_of_view)
         self._visits = Visits(detector.threshold, config.gap)
         self._chronicle = Chronicle(self.name, store, camera.recorder, config)
@@ -48,7 +51,13 @@ class Station:
     def step(self) -> bool:
         """Process the newest frame, and say whether there was one."""
         if arrival := self.camera.take():
-            self._process(arrival)
+            try:
+                self._process(arrival)
+                self._failure = ""
+            except OutputError:
+                raise
+            except Exception as error:  # which must not end the other cameras' watch
+                self._failure = f"its frames cannot be searched: {cause(error)}"
         elif self._visits.is_open and self._visits.update(Detections.of([], []), time.monotonic()):
             self._chronicle.end()
         self._report_faults()
@@ -107,7 +116,9 @@ class Station:
 
     def _report_faults(self) -> None:
         silent = time.monotonic() - self.camera.last_frame > SILENCE
-        self.fault = self.camera.failure or ("no frames" if silent else self._picture.fault)
+        self.fault = (
+            self.camera.failure or self._failure or ("no frames" if silent else self._picture.fault)
+        )
         online = not self.fault
         if online != self.online and (self.fault or self.view):
             self.online, state = online, "online" if online else "offline"

@@ -12,7 +12,7 @@ from typing import Any
 import scipy.optimize  # noqa: F401 - or the first drone would wait for the tracker to load it
 
 from dronespot.core.errors import OutputError
-from dronespot.live.camera import Camera
+from dronespot.live.cameras.camera import Camera
 from dronespot.live.config import Config
 from dronespot.live.courier import Courier, Send
 from dronespot.live.mqtt import Mqtt

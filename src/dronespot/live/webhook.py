@@ -1,15 +1,13 @@
 """Messages as JSON in HTTP POST requests."""
 
 import base64
-import http.client
-import json
 import logging
-import ssl
-from contextlib import closing, suppress
-from urllib.parse import unquote, urlsplit
+from contextlib import suppress
 
-from dronespot.core.errors import OutputError, UsageError
-from dronespot.live.config import masked
+import requests
+
+from dronespot.core.errors import OutputError
+from dronespot.live.addresses import masked, network_cause, split_login, trusted_certificates
 from dronespot.live.store import Message, Store
 
 _TIMEOUT = 10  # seconds
@@ -23,36 +21,28 @@ class Webhook:
 
     def __init__(self, url: str, store: Store) -> None:
         self._name, self._store = f"the webhook {masked(url)}", store
-        try:
-            self._url = urlsplit(url)
-            self._address = self._url.hostname or "", self._url.port
-        except ValueError:
-            raise UsageError(f"{self._name} is no valid address") from None
-        self._headers = {"Content-Type": "application/json"}
-        if self._url.username:
-            login = unquote(f"{self._url.username}:{self._url.password or ''}").encode()
-            self._headers["Authorization"] = f"Basic {base64.b64encode(login).decode()}"
+        self._url, login = split_login(url)
+        self._login = (login[0].encode(), login[1].encode()) if login else None
 
     def send(self, message: Message) -> None:
         if message["type"] in ("new", "update"):
             with suppress(OSError):  # pruned meanwhile
                 picture = self._store.snapshot(message["event"]["id"]).read_bytes()
                 message = message | {"snapshot": base64.b64encode(picture).decode()}
-        target = self._url._replace(scheme="", netloc="", fragment="").geturl() or "/"
         try:
-            with closing(self._connection()) as connection:
-                connection.request("POST", target, json.dumps(message), self._headers)
-                status = connection.getresponse().status
-        except (OSError, ValueError, http.client.HTTPException) as error:
-            reason = getattr(error, "strerror", None) or type(error).__name__  # never the address
-            raise OutputError(f"{self._name}: {reason}") from error
+            with requests.post(
+                self._url,
+                json=message,
+                auth=self._login,
+                timeout=_TIMEOUT,
+                allow_redirects=False,
+                stream=True,
+                verify=trusted_certificates(),
+            ) as response:
+                status = response.status_code
+        except (OSError, ValueError) as error:
+            raise OutputError(f"{self._name}: {network_cause(error)}") from error
         if status in _NEVER_ACCEPTABLE:
             log.warning("%s refused a message with status %d", self._name, status)
         elif status >= 300:
             raise OutputError(f"{self._name} answers with status {status}")
-
-    def _connection(self) -> http.client.HTTPConnection:
-        if self._url.scheme == "http":
-            return http.client.HTTPConnection(*self._address, timeout=_TIMEOUT)
-        context = ssl.create_default_context()
-        return http.client.HTTPSConnection(*self._address, timeout=_TIMEOUT, context=context)

@@ -3,23 +3,20 @@
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import av
 
-from dronespot.core.errors import InputError, cause
-from dronespot.live.clock import StreamClock
+from dronespot.core.errors import InputError
+from dronespot.live.addresses import network_cause
+from dronespot.live.cameras.clock import StreamClock
+from dronespot.live.cameras.connect import connect
+from dronespot.live.cameras.stream import SILENCE, Stream
 from dronespot.live.config import CameraConfig
 from dronespot.live.recorder import Recorder
-from dronespot.media.containers import open_file, open_input
 from dronespot.media.images import check_size
 
-SILENCE = 5.0
-"""Seconds without a frame after which a camera is offline."""
-
 _RETRY = 2.0  # seconds
-_NETWORK = "rtsp,rtsps,rtp,srtp,tcp,udp,tls,http,https,crypto"
 
 
 class Arrival(NamedTuple):
@@ -39,8 +36,6 @@ class Camera:
         self._wake, self._stopping = wake, threading.Event()
         self._newest: Arrival | None = None
         self._lock = threading.Lock()
-        self._is_device = config.url.startswith("/dev/video")
-        self._is_file = "://" not in config.url and not self._is_device
         self._thread = threading.Thread(target=self._run, name=f"camera {config.slug}", daemon=True)
 
     def start(self) -> None:
@@ -58,51 +53,36 @@ class Camera:
         return newest
 
     def _run(self) -> None:
+        is_file = self.config.is_file
         while not self._stopping.is_set():
             try:
-                with self._open() as container:
-                    self._read(container)
-                if self._is_file and self.config.loop:
+                with connect(self.config) as stream:
+                    self._read(stream)
+                if is_file and self.config.loop:
                     continue
-                self.failure = "the file ended" if self._is_file else "the stream ended"
-                if self._is_file:
+                self.failure = "the file ended" if is_file else "the stream ended"
+                if is_file:
                     return
-            except av.ExitError:
-                self.failure = "no answer"
-            except (av.FFmpegError, OSError, ValueError) as error:
-                self.failure = cause(error)
+            except Exception as error:  # whatever it is, the camera is tried again
+                self.failure = _in_words(error)
             finally:
                 self.recorder.reset()
             self._stopping.wait(_RETRY)
 
-    def _open(self) -> av.container.InputContainer:
-        url = self.config.url
-        if self._is_device:
-            return av.open(url, format="v4l2", timeout=SILENCE)
-        if self._is_file:
-            return open_file(Path(url))
-        options = {
-            "protocol_whitelist": _NETWORK,
-            "rtsp_transport": self.config.transport,
-            "allowed_media_types": "video",
-            "analyzeduration": "500000",  # microseconds, during which frames would pile up
-        }
-        return open_input(url, options, timeout=(2 * SILENCE, SILENCE))
-
-    def _read(self, container: av.container.InputContainer) -> None:
+    def _read(self, source: Stream) -> None:
+        container = source.container
         if not container.streams.video or not container.streams.video[0].codec_context:
             raise InputError("it sends no video that can be decoded")
         stream, clock, skipping = container.streams.video[0], StreamClock(), False
         check_size(stream.width, stream.height)
-        # MJPEG over HTTP has no timestamps, and FFmpeg makes some up.
-        stamped = self._is_file or stream.codec_context.name != "mjpeg"
+        stamped = source.timing != "unstamped"
         self.last_frame = time.monotonic()
         for packet in container.demux(stream):
             stamp = (
                 float(packet.dts * packet.time_base) if stamped and packet.dts is not None else None
             )
             taken = clock.time(stamp, time.monotonic())
-            if self._is_file:
+            if source.timing == "recorded":
                 pause = (
                     1 / (stream.guessed_rate or 25) if stamp is None else taken - time.monotonic()
                 )
@@ -131,3 +111,10 @@ class Camera:
                     self._newest = Arrival(frame, taken, arrived)
                 self.last_frame, self.failure = arrived, ""
                 self._wake.set()
+
+
+def _in_words(error: Exception) -> str:
+    """Only our own messages are sure to hold no address."""
+    if isinstance(error, av.ExitError):
+        return "no answer"
+    return str(error) if isinstance(error, InputError) else network_cause(error)
