@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 import requests
+from requests.auth import HTTPBasicAuth
 
 from dronespot.core.errors import OutputError
 from dronespot.live.addresses import masked, network_cause, split_login, trusted_certificates
@@ -22,7 +23,7 @@ class Webhook:
     def __init__(self, url: str, store: Store) -> None:
         self._name, self._store = f"the webhook {masked(url)}", store
         self._url, login = split_login(url)
-        self._login = (login[0].encode(), login[1].encode()) if login else None
+        self._login = HTTPBasicAuth(*map(str.encode, login)) if login else None
 
     def send(self, message: Message) -> None:
         if message["type"] in ("new", "update"):

@@ -62,7 +62,9 @@ def _open(client: "_Client") -> Stream:
         content: Iterator[bytes], form: str | None, options: dict[str, str], **more: Any
     ) -> av.container.InputContainer:
         options = options | {"protocol_whitelist": "none"}
-        return av.open(_Reader(client, content, response.url), "r", form, options, **more)
+        container: av.container.InputContainer
+        container = av.open(_Reader(client, content, response.url), "r", form, options, **more)
+        return container
 
     def fetch(url: str, *_: object) -> _Reader:
         return _Reader(client, client.download(url), url)
