@@ -1,11 +1,13 @@
 """Writing so that a kill or a full disk leaves the old state or the new one, never half."""
 
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 from dronespot.core.errors import OutputError, UsageError, cause
 
@@ -20,8 +22,12 @@ def writing(target: object) -> Iterator[None]:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".dronespot-{os.getpid()}.part")
+    """Of several threads or processes that write one path, the last to finish wins, whole."""
     with writing(path):
+        if path.exists() and not path.is_file():  # such as /dev/null, which must not be replaced
+            raise OutputError(f"{path}: not a file")
+        path = path.resolve()
+        draft = _draft_of(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
@@ -31,6 +37,17 @@ def write_atomically(path: Path, content: bytes) -> None:
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def require_replaceable(path: Path, signature: bytes) -> None:
+    """A file that holds anything must begin as dronespot's own do: `signature` is a pattern."""
+    with writing(path):
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            start = file.read(2**16)
+    if start and not re.match(signature, start):
+        raise UsageError(f"{path}: would be overwritten, and holds no results of dronespot's")
 
 
 def require_empty(folder: Path, advice: str = "choose a new or empty folder") -> None:
@@ -43,7 +60,7 @@ def require_empty(folder: Path, advice: str = "choose a new or empty folder") ->
 def building_folder(folder: Path) -> Iterator[Path]:
     """A draft to fill, which becomes `folder` if no error is raised."""
     require_empty(folder)
-    draft = folder.resolve().with_name(f".dronespot-{os.getpid()}.part")
+    draft = _draft_of(folder.resolve())
     with writing(folder):
         draft.mkdir(parents=True)
         try:
@@ -64,3 +81,7 @@ def unused_name(stem: Path, taken: set[str]) -> Path:
     free = next(name for name in names if str(name).casefold() not in taken)
     taken.add(str(free).casefold())
     return free
+
+
+def _draft_of(path: Path) -> Path:
+    return path.with_name(f".dronespot-{uuid4().hex}.part")

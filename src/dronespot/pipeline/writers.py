@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, Protocol
 
-from dronespot.core.atomic import require_empty, unused_name, write_atomically
+from dronespot.core.atomic import require_empty, require_replaceable, unused_name, write_atomically
 from dronespot.core.detections import NO_TRACK
 from dronespot.core.errors import InputError, UsageError
 from dronespot.datasets.classes import match_classes
@@ -17,7 +17,21 @@ from dronespot.datasets.layouts.coco import CocoFile
 from dronespot.datasets.writers import coco_boxes, yolo_rows
 from dronespot.pipeline.line_file import LineFile
 from dronespot.pipeline.result import Result
-from dronespot.pipeline.sources import MEDIA_SUFFIXES, Source
+from dronespot.pipeline.sources import Source
+
+_CSV_HEADER = "\ufeffsource,frame,time,x1,y1,x2,y2,score,label,track\r\n"
+"""Without the byte-order mark, Excel takes UTF-8 for a local code page."""
+
+# How each kind of results file begins. Every detector's COCO results have the same keys, so ours
+# are known by having a line for each row.
+_SIGNATURE = "|".join(
+    [
+        r'\{"source": ".*", "frame": \d+, "time": \S+, "width": \d+, "height": \d+, "detections"',
+        _CSV_HEADER,
+        r'\[\n\{"image_id": .*, "category_id": \d+, "bbox": \[.*\], "score": \S+\},?\n',
+        r"\[\s*\]\s*\Z",
+    ]
+).encode()
 
 
 class Writer(Protocol):
@@ -42,8 +56,7 @@ class CsvWriter:
 
     def __init__(self, target: str | Path) -> None:
         self._file = LineFile(target)
-        # Without the mark, Excel takes UTF-8 for a local code page.
-        self._file.write("\ufeffsource,frame,time,x1,y1,x2,y2,score,label,track\r\n")
+        self._file.write(_CSV_HEADER)
 
     def write(self, source: Source, result: Result) -> None:
         row, text = result.as_dict(), io.StringIO()
@@ -129,7 +142,8 @@ class CocoWriter:
         ]
 
     def close(self) -> None:
-        write_atomically(self._target, json.dumps(self._rows).encode())
+        rows = ",\n".join(map(json.dumps, self._rows))
+        write_atomically(self._target, f"[\n{rows}\n]\n".encode())
 
     def _take_ids(self, ids: Path, classes: Sequence[str], sources: Sequence[Source]) -> None:
         try:
@@ -152,14 +166,14 @@ class CocoWriter:
 
 
 def refuse_to_overwrite(targets: Iterable[Path], inputs: Sequence[Path]) -> None:
-    """A results file may replace earlier results, but no input, picture, video or other output."""
+    """A results file may replace earlier results, but no input and no other file."""
     targets = list(targets)
     if len({target.resolve() for target in targets}) < len(targets):
         raise UsageError("two outputs have the same path")
     for target in filter(Path.is_file, targets):
-        is_input = any(path.exists() and target.samefile(path) for path in inputs)
-        if is_input or target.suffix.lower() in MEDIA_SUFFIXES:
-            raise UsageError(f"{target}: the results would overwrite this file")
+        if any(path.exists() and target.samefile(path) for path in inputs):
+            raise UsageError(f"{target}: the results would overwrite this input")
+        require_replaceable(target, _SIGNATURE)
 
 
 def _stem(source: Source, result: Result) -> str:
