@@ -6,7 +6,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from dronespot import Detector, UsageError
+from dronespot import Detector, ModelError, UsageError
 from dronespot.core import processor
 from dronespot.inference.runtime import compile_graph
 from tests.helpers import sky
@@ -32,6 +32,19 @@ def test_onnx_runtime_agrees_with_openvino(detector):
     found, expected = Detector(device="cpu-onnxruntime")(sky()[0]), detector(sky()[0])
     assert found.boxes == pytest.approx(expected.boxes, abs=2)
     assert found.scores == pytest.approx(expected.scores, abs=0.05)
+
+
+def test_the_default_device_works_where_openvino_is_not_installed(monkeypatch):
+    monkeypatch.setitem(sys.modules, "openvino", None)
+    monkeypatch.delattr("dronespot.inference.runtime.on_openvino")
+    pixels, boxes = sky()
+    assert Detector()(pixels).boxes == pytest.approx(boxes, abs=5)
+
+
+@pytest.mark.parametrize("device", ["cpu", "cpu-onnxruntime"])
+def test_a_broken_graph_is_a_model_error(device):
+    with pytest.raises(ModelError, match="cannot compile"):
+        compile_graph(b"no graph", device)
 
 
 def install(monkeypatch, name, **attributes):

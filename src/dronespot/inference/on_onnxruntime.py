@@ -1,10 +1,10 @@
-"""A graph on ONNX Runtime: for NVIDIA GPUs, and for processors on which it beats OpenVINO."""
+"""A graph on ONNX Runtime: for NVIDIA GPUs, and processors where OpenVINO is slow or absent."""
 
 from importlib.util import find_spec
 from typing import Any
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
-from dronespot.core.errors import UsageError
+from dronespot.core.errors import ModelError, UsageError
 from dronespot.core.processor import usable_cores
 
 CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
@@ -37,7 +37,10 @@ class OnOnnxRuntime:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = usable_cores()
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(onnx, options, providers=providers)
+        try:
+            self._session = onnxruntime.InferenceSession(onnx, options, providers=providers)
+        except Exception as error:  # its errors share no narrower base
+            raise ModelError("ONNX Runtime cannot compile a graph of this model") from error
         if provider not in self._session.get_providers():  # it has fallen back to the CPU
             raise UsageError(f"{_NEEDS[provider]}; it could not start")
         self._session.disable_fallback()

@@ -1,6 +1,7 @@
 """The devices that a model runs on, and ONNX graphs compiled for one."""
 
 from collections.abc import Callable
+from importlib.util import find_spec
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
 from dronespot.core.errors import UsageError
@@ -23,12 +24,13 @@ def best_precision(device: str) -> Precision:
 
 def usable_settings() -> list[tuple[str, Precision]]:
     """Each device whose runtime is installed, in each precision that it is meant for."""
-    devices = [
-        "cpu",
-        *(d for d, provider in _PROVIDERS.items() if provider in installed_providers()),
-    ]
+    others = [d for d, provider in _PROVIDERS.items() if provider in installed_providers()]
+    devices = ["cpu", *others] if find_spec("openvino") else others
     return [(d, p) for d in devices for p in dict.fromkeys((_PRECISIONS[d], "float"))]
 
 
 def compile_graph(onnx: bytes, device: str = "cpu") -> Graph:
-    return OnOnnxRuntime(onnx, _PROVIDERS[device]) if device in _PROVIDERS else on_openvino(onnx)
+    """`cpu` is OpenVINO, or else ONNX Runtime, which is installed where that has no wheel."""
+    if device == "cpu" and find_spec("openvino"):
+        return on_openvino(onnx)
+    return OnOnnxRuntime(onnx, _PROVIDERS.get(device, CPU))
