@@ -2,7 +2,9 @@ import json
 import os
 import signal
 import subprocess
+from fractions import Fraction
 
+import av
 import numpy as np
 import pytest
 from PIL import Image
@@ -20,6 +22,7 @@ from tests.helpers import (
     write_video,
     write_yolo,
 )
+from tests.media.examples import dav, tiled_heic
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
@@ -59,6 +62,31 @@ def test_jsonl_has_a_row_for_every_picture_and_frame(tmp_path):
     assert (found["label"], found["track"]) == ("drone", None)
     assert found["box"] == pytest.approx(sky()[1][0], abs=5)
     assert "无人机 [1].png: 1 drone" in done.stderr
+    assert "Skipped 3 files: 1 .db, 1 .txt, 1 hidden\n" in done.stderr
+
+
+def test_a_folder_of_phones_and_recorders_files_is_searched_whole(tmp_path):
+    pixels, [box] = sky()  # in the right tile
+    tiled_heic(tmp_path / "IMG_1.HEIC", pixels)
+    dav(tmp_path / "ch1.dav", flight(5))
+    done = run("detect", ".", "--jsonl", "-", cwd=tmp_path)
+    photo, *frames = rows(done.stdout)
+    assert (done.returncode, photo["width"], len(frames)) == (0, 320, 5)
+    assert photo["detections"][0]["box"] == pytest.approx(box, abs=5)
+
+
+def test_a_copy_keeps_the_pixel_aspect_also_when_turned(tmp_path):
+    for degrees in (0, 90):
+
+        def prepare(stream, degrees=degrees):
+            stream.codec_context.sample_aspect_ratio = Fraction(2)
+            stream.set_display_rotation(degrees)
+
+        write_video(tmp_path / f"{degrees}.mp4", flight(2), prepare=prepare)
+    assert run("detect", ".", "--save", "out", cwd=tmp_path).returncode == 0
+    for name, aspect in (("0.mp4", 2), ("90.mp4", 0.5)):
+        with av.open(tmp_path / "out" / name) as copy:
+            assert float(copy.streams.video[0].sample_aspect_ratio) == aspect
 
 
 def test_a_phones_turned_clip_gives_upright_boxes_and_an_upright_copy(tmp_path):
@@ -135,6 +163,14 @@ def test_a_wrong_call_exits_with_2_and_touches_nothing(tmp_path, options):
     assert [path.read_bytes() for path in pictures] == [before, before]
 
 
+def test_a_label_file_is_not_overwritten_and_no_output_is_begun(tmp_path):
+    write_sky(tmp_path / "a.png")
+    (tmp_path / "a.csv").write_text("frame,x,y")
+    done = run("detect", "a.png", "--csv", "a.csv", "--coco", "r.json", cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "a.csv").read_text()) == (2, "frame,x,y")
+    assert not (tmp_path / "r.json").exists()
+
+
 def test_a_file_name_cannot_drive_the_terminal(tmp_path):
     done = run("detect", "[red]\x1b[2J.jpg", cwd=tmp_path)
     assert done.stderr.startswith(r"dronespot: [red]\x1b[2J.jpg: ")
@@ -154,6 +190,7 @@ def test_an_interrupted_run_leaves_whole_files(long_video, tmp_path, interruptio
         message = process.stderr.read().decode()
     assert process.returncode > 0
     assert (message.count("dronespot: "), message.count("Traceback")) == (1, 0)
+    assert interruption == "closed pipe" or "long.mp4: unfinished after" in message
     assert len([json.loads(line) for line in lines]) <= len(decode(tmp_path / "long.mp4")) < 1000
 
 

@@ -168,11 +168,11 @@ def test_grey_video_keeps_its_level(tmp_path):
     assert np.abs(read(path)[0].pixels.astype(int) - 60).max() <= 1
 
 
-def write_with_sound(path, seconds, pictures, codec="aac", start=0):
+def write_with_sound(path, seconds, pictures, codecs=("aac", "libx264"), start=0):
     with av.open(path, "w") as container:
-        sound = container.add_stream(codec, 8000, layout="mono", bit_rate=32_000)
+        sound = container.add_stream(codecs[0], 8000, layout="mono", bit_rate=32_000)
         if pictures:
-            video = container.add_stream("libx264", 25, width=64, height=48)
+            video = container.add_stream(codecs[1], 25, width=64, height=48)
             for pixels in pictures:
                 container.mux(video.encode(av.VideoFrame.from_ndarray(pixels, "rgb24")))
             container.mux(video.encode(None))
@@ -190,7 +190,8 @@ def test_sound_that_outlasts_the_picture_is_no_damage(tmp_path, suffix, seconds)
 
 
 def test_sound_that_starts_late_is_no_damage(tmp_path):
-    assert len(read(write_with_sound(tmp_path / "a.wmv", 1, plain(count=25), "wmav2", 1))) == 25
+    path = write_with_sound(tmp_path / "a.wmv", 1, plain(count=25), ("wmav2", "wmv2"), start=1)
+    assert len(read(path)) == 25
 
 
 def test_a_data_track_between_the_frames_is_passed_over(tmp_path):

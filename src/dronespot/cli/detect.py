@@ -13,11 +13,11 @@ from dronespot.cli.signals import Stop
 from dronespot.core.errors import InputError, UsageError
 from dronespot.core.model_file import DEFAULT_MODEL
 from dronespot.pipeline import writers
-from dronespot.pipeline.batch import Event, Started, detect_all
+from dronespot.pipeline.batch import Event, Finished, Started, detect_all
 from dronespot.pipeline.detector import Detector
 from dronespot.pipeline.line_file import STANDARD_OUTPUT
 from dronespot.pipeline.sources import find_sources
-from dronespot.pipeline.summary import Summary
+from dronespot.pipeline.summary import Summary, describe_skipped
 
 
 def detect(
@@ -63,9 +63,11 @@ def detect(
         full_scan=full_scan,
         look_alikes=look_alikes,
     )
-    sources, problems = find_sources(paths, save)
+    sources, problems, skipped = find_sources(paths, save)
     for problem in problems:
         complain(problem)
+    if skipped:
+        messages.print(printable(describe_skipped(skipped)))
     if not sources:
         raise Exit(1)
 
@@ -73,7 +75,7 @@ def detect(
     inputs = [Path(path) for path in (*(s.path for s in sources), coco_ids, model) if path]
     writers.refuse_to_overwrite(files, inputs)
 
-    summary, classes = Summary(detector.card.look_alikes), detector.labels
+    summary, classes = Summary(len(sources), detector.card.look_alikes), detector.labels
     with Stop() as stop, ExitStack() as stack:
         # Those that may refuse come first, before any file is opened.
         outputs: list[writers.Writer] = [
@@ -87,26 +89,27 @@ def detect(
         for output in outputs:
             stack.callback(output.close)
         events = stack.enter_context(closing(detect_all(detector, sources, save)))
-        failures = _follow(stop.interrupting(events), len(sources), outputs)
+        _follow(stop.interrupting(events), outputs, summary)
 
     for line in summary.lines():
         (messages.print if STANDARD_OUTPUT in (jsonl, csv) else say)(printable(line))
     if save and save.is_dir():
         messages.print(f"Annotated copies are in {printable(save)}")
     stop.exit_if_asked()
-    raise Exit(1 if problems or failures else 0)
+    raise Exit(1 if problems or summary.unfinished else 0)
 
 
-def _follow(events: Iterable[Event], files: int, outputs: list[writers.Writer]) -> int:
-    """Show and record the events, and count the files that failed."""
-    failures = 0
+def _follow(events: Iterable[Event], outputs: list[writers.Writer], summary: Summary) -> None:
+    """Show and record the events."""
+    files = summary.unfinished
     with progress_bar() as bar:
         all_files = bar.add_task("files", total=files, visible=files > 1)
         frames = bar.add_task("frames", total=None, visible=False)
         for event in events:
             if isinstance(event, InputError):
                 complain(event)
-                failures += 1
+            elif isinstance(event, Finished):
+                summary.finish(event.source)
             elif isinstance(event, Started):
                 source, name = event.source, printable(event.source.name.name)
                 bar.advance(all_files)
@@ -116,4 +119,3 @@ def _follow(events: Iterable[Event], files: int, outputs: list[writers.Writer]) 
                 for output in outputs:
                     output.write(source, event)
                 bar.advance(frames)
-    return failures

@@ -23,4 +23,6 @@ class UsageError(DronespotError, ValueError):
 
 def cause(error: BaseException) -> str:
     """A library's error in words, without the error number and path that it repeats."""
+    if isinstance(error, MemoryError):
+        return "not enough memory"
     return getattr(error, "strerror", None) or str(error) or type(error).__name__

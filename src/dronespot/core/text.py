@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from dronespot.core.errors import InputError, cause
+from dronespot.core.regular_file import refuse_special
 
 MAX_TEXT_BYTES = 2**30
 
 
 def within_limit(path: Path) -> Path:
+    refuse_special(path)
     if path.stat().st_size > MAX_TEXT_BYTES:
         raise InputError(f"{path}: over the limit of {MAX_TEXT_BYTES >> 30} GiB")
     return path

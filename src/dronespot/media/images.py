@@ -5,21 +5,27 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 from PIL.ExifTags import Base
+from pillow_heif import register_heif_opener
 
 from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
+from dronespot.core.regular_file import refuse_special
+from dronespot.media.deep_grey import to_eight_bits
 
 Picture = str | os.PathLike[str] | Image.Image | Pixels
 
 IMAGE_SUFFIXES = frozenset(
-    ".avif .bmp .jfif .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
+    ".avif .bmp .heic .heif .hif .jfif .jpe .jpeg .jpg .pgm .png .ppm .tif .tiff .webp".split()  # noqa: SIM905
 )
 MAX_MEGAPIXELS = 120
 _TOO_LARGE = f"larger than the limit of {MAX_MEGAPIXELS} megapixels"
 # Pillow would otherwise also try formats that start other programs, such as EPS.
-_FORMATS = ("AVIF", "BMP", "GIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_FORMATS = ("AVIF", "BMP", "GIF", "HEIF", "JPEG", "PNG", "PPM", "TIFF", "WEBP")
+_PREVIEW_OR_MASK = 0b101  # in the subfile type of a TIFF's page
+
+register_heif_opener()
 
 
 def as_pixels(picture: Picture) -> Pixels:
@@ -38,6 +44,8 @@ def as_pixels(picture: Picture) -> Pixels:
 
 def read_image(path: str | os.PathLike[str]) -> Pixels:
     with _opened(path) as image:
+        if (pictures := _count_pictures(image)) > 1:  # the first must not pass for them all
+            raise InputError(f"holds {pictures} pictures; save them one by one, or as a video")
         ImageOps.exif_transpose(image, in_place=True)
         return _to_rgb(image)
 
@@ -56,7 +64,7 @@ def is_image(path: str) -> bool:
         Image.open(path, formats=_FORMATS).close()
     except Image.DecompressionBombError:
         return True
-    except (OSError, ValueError):
+    except Exception:  # as in `_opened`
         return False
     return True
 
@@ -68,6 +76,7 @@ def check_size(width: int, height: int) -> None:
 
 @contextmanager
 def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
+    refuse_special(path)
     try:
         with Image.open(path, formats=_FORMATS) as image:
             check_size(*image.size)
@@ -76,22 +85,30 @@ def _opened(path: str | os.PathLike[str]) -> Iterator[Image.Image]:
         raise InputError(f"{path}: {_TOO_LARGE}") from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path}: empty, or not a picture in a known format") from error
-    except (OSError, ValueError, SyntaxError) as error:  # Pillow's word for a broken PNG chunk
+    except Exception as error:  # each decoder has its own words for damage, or for no memory
         raise InputError(f"{path}: {cause(error)}") from error
+
+
+def _count_pictures(image: Image.Image) -> int:
+    """Without previews, masks, depth maps and tiles."""
+    main, size = image.tell(), image.size
+    pages = ImageSequence.Iterator(image)
+    if image.format == "TIFF":
+        full = [not page.getexif().get(Base.NewSubfileType, 0) & _PREVIEW_OR_MASK for page in pages]
+        if not full[0]:
+            raise InputError("a raw photo, of which only the preview can be read; export it")
+    elif image.format == "HEIF":
+        full = [page.size == size for page in pages]
+    else:
+        return 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
+    image.seek(main)
+    return sum(full)
 
 
 def _to_rgb(image: Image.Image) -> Pixels:
     if image.mode.startswith(("I", "F")):
-        image = _stretch(image)
+        image = Image.fromarray(to_eight_bits(np.asarray(image, np.float32)))
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
-
-
-def _stretch(image: Image.Image) -> Image.Image:
-    """Deep grey to 8 bits, darkest to 0 and brightest to 255: sensors fill few of their bits."""
-    values = np.nan_to_num(np.asarray(image).astype(np.float32), posinf=0, neginf=0)
-    values -= values.min()
-    values *= 255 / (values.max() or 1)
-    return Image.fromarray(values.round().astype(np.uint8))

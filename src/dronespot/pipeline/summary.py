@@ -23,11 +23,15 @@ class _Sighting:
 class _Video:
     frames: int = 0
     glimpses: int = 0
+    finished: bool = False
     sightings: dict[int, _Sighting] = field(default_factory=dict)
 
 
 class Summary:
-    def __init__(self, look_alikes: Iterable[str] = ()) -> None:
+    """Counts a file as searched only once it is told so by `finish`."""
+
+    def __init__(self, files: int, look_alikes: Iterable[str] = ()) -> None:
+        self._files = self.unfinished = files
         self._look_alikes = set(look_alikes)
         self._videos: dict[str, _Video] = {}
         self._image_lines: list[str] = []
@@ -35,6 +39,11 @@ class Summary:
 
     def write(self, source: Source, result: Result) -> None:
         (self._add_frame if source.is_video else self._add_image)(result)
+
+    def finish(self, source: Source) -> None:
+        self.unfinished -= 1
+        if source.is_video:
+            self._videos[source.path].finished = True
 
     def close(self) -> None:
         """A summary is a writer that holds no file."""
@@ -67,11 +76,23 @@ class Summary:
             yield f"and {self._images_with_finds - _MAX_FILES} more"
         if self._images > 1 or self._images > self._images_with_finds:
             yield f"Drones in {self._images_with_drones} of {_counted(self._images, 'picture')}."
+        if self.unfinished:
+            yield f"Not searched to the end: {self.unfinished} of {_counted(self._files, 'file')}."
+
+
+def describe_skipped(kinds: Counter[str]) -> str:
+    listed = ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items()))
+    return f"Skipped {_counted(kinds.total(), 'file')}: {listed}"
 
 
 def _video_lines(source: str, video: _Video) -> Iterator[str]:
     found = _tally(seen.label for seen in video.sightings.values())
-    line = f"{source}: {found} tracked in {_counted(video.frames, 'frame')}"
+    frames = _counted(video.frames, "frame")
+    if video.finished:
+        line = f"{source}: {found} tracked in {frames}"
+    else:
+        line = f"{source}: unfinished after {frames}"
+        line += f", with {found} tracked so far" if video.sightings else ", with no track so far"
     if video.glimpses and not video.sightings:
         line += f"; unconfirmed detections in {video.glimpses}"
     yield line
