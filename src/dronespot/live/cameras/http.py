@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 from urllib.parse import urljoin
 
 import av
@@ -62,9 +62,8 @@ def _open(client: "_Client") -> Stream:
         content: Iterator[bytes], form: str | None, options: dict[str, str], **more: Any
     ) -> av.container.InputContainer:
         options = options | {"protocol_whitelist": "none"}
-        container: av.container.InputContainer
-        container = av.open(_Reader(client, content, response.url), "r", form, options, **more)
-        return container
+        reader = _Reader(client, content, response.url)
+        return cast("av.container.InputContainer", av.open(reader, "r", form, options, **more))
 
     def fetch(url: str, *_: object) -> _Reader:
         return _Reader(client, client.download(url), url)
