@@ -107,3 +107,48 @@ def test_a_model_is_scored_on_video_with_its_tracks(tmp_path):
     write_files(tmp_path, {"v.csv": "\n".join(["frame,label,x,y,w,h", *lines])})
     video = evaluate(".", cwd=tmp_path)["video"]
     assert (video["tracked"], video["seconds_to_first_detection"]) == pytest.approx((0.8, 0.08))
+
+
+def frame_row(source, frame, tracks):
+    found = [{"box": BOX, "score": 0.9, "label": "drone", "track": track} for track in tracks]
+    return json.dumps({"source": source, "frame": frame, "time": 45 * frame, "detections": found})
+
+
+def test_video_without_labels_gives_false_tracks_an_hour(tmp_path):
+    # Two videos of 90 s. One has tracks 1 and 2, the other track 1 and a box without an id.
+    seen = {"a/v.mp4": [[1], [1, 2], []], "b/v.mp4": [[None], [], [1]]}
+    lines = [frame_row(name, *pair) for name in seen for pair in enumerate(seen[name])]
+    write_files(tmp_path, {f"d/{name}": None for name in seen} | {"r.jsonl": "\n".join(lines)})
+
+    figures = evaluate("d", "--predictions", "r.jsonl", "--report", "r.html", cwd=tmp_path)
+    assert (figures["video"]["false_tracks"], figures["video"]["false_tracks_per_hour"]) == (3, 60)
+    assert figures["by_video"]["b/v.mp4"]["false_tracks_per_hour"] == 40
+    page = (tmp_path / "r.html").read_text()
+    assert ("<td>False tracks an hour</td><td>60.0</td>" in page, page.count("<img")) == (True, 3)
+
+
+def test_an_empty_sky_has_no_false_tracks(tmp_path):
+    done = run("evaluate", write_files(tmp_path, {"v.mp4": None}))
+    assert "False tracks an hour 0.0" in " ".join(done.stdout.split())
+    assert "no labels were found" in done.stderr
+
+
+def test_evaluate_warns_of_surplus_rows_and_takes_an_offset(tmp_path):
+    text = "0 0\n1 0\n2 0\n3 1 80 30 40 40 drone\n4 0"
+    write_files(tmp_path, {"d/v.mp4": None, "d/v.txt": text, "r.jsonl": frame_row("v.mp4", 1, [1])})
+    done = run("evaluate", "d", "--predictions", "r.jsonl", cwd=tmp_path)
+    assert "labels for 5 frames, but v.mp4 has 3" in done.stderr
+    figures = evaluate("d", "--predictions", "r.jsonl", "--label-offset", -2, cwd=tmp_path)
+    assert (figures["map50"], figures["warnings"]) == (1, [])
+
+
+def test_what_detect_writes_as_yolo_is_read_as_labels(tmp_path):
+    write_sky(tmp_path / "still.png")
+    write_video(tmp_path / "v.mp4", flight(3))
+    outputs = ["--yolo", "labels", "--jsonl", "r.jsonl"]
+    assert run("detect", "still.png", "v.mp4", *outputs, cwd=tmp_path).returncode == 0
+    items = open_dataset(tmp_path).sound().items
+    assert items[0].labels[0].name == "drone"
+    for item, row in zip(items, rows((tmp_path / "r.jsonl").read_text()), strict=True):
+        found = [value for one in row["detections"] for value in one["box"]]
+        assert item.boxes(320, 240).ravel() == pytest.approx(found, abs=0.02)

@@ -6,12 +6,34 @@ Each holds one drone, at BOX, in its second picture or frame.
 BOX = [80, 30, 120, 70]
 ROW = "0.5 0.5 0.2 0.4"
 EMPTY_VOC = "<annotation></annotation>"
+CVAT_BOX = 'xtl="80" ytl="30" xbr="120" ybr="70"'
 
 
-def voc(name="UAV"):
+def cvat_video(start=0, step=1):
+    """The track begins in the task's second frame, and has left in its third."""
+    return f"""<annotations><version>1.1</version><meta><task>
+<start_frame>{start}</start_frame><stop_frame>{start + 2 * step}</stop_frame>
+<frame_filter>step={step}</frame_filter><source>v.mp4</source>
+<original_size><width>200</width><height>100</height></original_size></task></meta>
+<track id="7" label="drone"><box frame="{start + step}" outside="0" {CVAT_BOX}/>
+<box frame="{start + 2 * step}" outside="1" {CVAT_BOX}/></track></annotations>"""
+
+
+def coco(names, bbox=(80, 30, 40, 40), image=None, **annotation):
+    """The same drone in each of these pictures."""
+    return {
+        "categories": [{"id": 1, "name": "drone"}],
+        "images": [{"id": n, "file_name": name, **(image or {})} for n, name in enumerate(names)],
+        "annotations": [
+            {"image_id": n, "category_id": 1, "bbox": bbox, **annotation} for n in range(len(names))
+        ],
+    }
+
+
+def voc(name="UAV", more="", width=0, height=0):
     box = "<bndbox><xmin>80</xmin><ymin>30.0</ymin><xmax>120</xmax><ymax>70</ymax></bndbox>"
-    size = "<size><width>0</width><height>0</height></size>"
-    return f"<annotation>{size}<object><name>{name}</name>{box}</object></annotation>"
+    size = f"<size><width>{width}</width><height>{height}</height></size>"
+    return f"<annotation>{size}<object><name>{name}</name>{box}{more}</object></annotation>"
 
 
 def frames(folder, pattern="{:06}.jpg"):
@@ -109,6 +131,32 @@ LAYOUTS = {
         **frames("seq/img1"),
         "seq/gt/gt.txt": "2,7,81,31,40,40,1,1,1.0\n",
         "seq/det/det.txt": "2,-1,1,1,4,4,0.5,-1,-1,-1\n",
+    },
+    "CVAT for images": {
+        "images/a.png": None,
+        "images/b.png": None,
+        "annotations.xml": '<annotations><image id="0" name="a.png"><tag label="dusk"/></image>'
+        f'<image id="1" name="b.png" width="200" height="100"><box label="drone" {CVAT_BOX}/>'
+        "</image></annotations>",
+    },
+    "CVAT for video": {"v.mp4": None, "annotations.xml": cvat_video()},
+    "CVAT for video, with frames": {
+        **{f"images/frame_{number:06}.PNG": None for number in (10, 15, 20)},
+        "annotations.xml": cvat_video(10, step=5),
+    },
+    "YOLO with scores, of a video": {
+        "v.mp4": None,
+        "found/classes.txt": "drone\n",
+        "found/v_frame000000.txt": "",
+        "found/v_frame000001.txt": f"0 {ROW} 0.8712\n",
+    },
+    "clips with Excel's separator line": {
+        "v.mp4": None,
+        "v.csv": "sep=;\r\nframe;label;x;y;w;h\r\n1;drone;80;30;40;40",
+    },
+    "clips under a title": {
+        "v.mp4": None,
+        "v.csv": 'Roof; north; May\n\n"frame","label",x,y,w,h\n1,drone,80,30,40,40',
     },
     "clips from a German spreadsheet": {
         "v.mp4": None,

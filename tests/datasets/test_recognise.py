@@ -47,6 +47,7 @@ def test_damaged_labels_are_read_or_refused_by_name(tmp_path, name):
         (f"2 {ROW}", "class 2"),
         ("1 0.5 0.5 0.2", "x y width height"),
         ("1 nan 0.5 0.2 0.4", "finite"),
+        (f"1 {ROW} 45", "must be a score"),
     ],
 )
 def test_a_bad_yolo_row_is_refused_with_file_and_line(tmp_path, row, cause):

@@ -9,7 +9,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option, Typer
 
 from dronespot.cli import options
-from dronespot.cli.console import messages, printable, say, say_table
+from dronespot.cli.console import printable, say, say_table
+from dronespot.cli.labels import LabelOffset, offsets, show_warnings
 from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.datasets import check as checking
@@ -23,7 +24,7 @@ _LISTED_PROBLEMS = 40
 
 data = Typer(no_args_is_help=True)
 
-Source = Annotated[Path, Argument(help="A dataset's folder, in any layout that dronespot reads.")]
+Source = Annotated[Path, Argument(help="A dataset's folder, in any layout, or its YAML file.")]
 Out = Annotated[Path, Argument(help="A new or empty folder.")]
 To = Annotated[Format, Option(help="The layout to write.")]
 
@@ -35,12 +36,13 @@ def check(
         Path | None, Option(metavar="FILE.jpg", help="Write a contact sheet of labelled objects.")
     ] = None,
     layout: options.Layout = None,
+    label_offset: LabelOffset = None,
     as_json: options.AsJson = False,
 ) -> None:
     """Count what a dataset holds, and list its broken files, bad labels and leaks."""
     if sheet and sheet.exists():
         raise UsageError(f"{sheet}: exists already")
-    findings, tiles = checking.check(open_dataset(path, layout))
+    findings, tiles = checking.check(open_dataset(path, layout, offsets(label_offset)))
     problems = sorted(findings.problems, key=lambda problem: not problem.fatal)
     if as_json:
         say(json.dumps(asdict(findings), indent=2))
@@ -66,9 +68,15 @@ def check(
 
 
 @data.command()
-def convert(path: Source, out: Out, to: To = "yolo", layout: options.Layout = None) -> None:
+def convert(
+    path: Source,
+    out: Out,
+    to: To = "yolo",
+    layout: options.Layout = None,
+    label_offset: LabelOffset = None,
+) -> None:
     """Copy a dataset into the YOLO or COCO layout."""
-    _write(open_dataset(path, layout), out, to)
+    _write(open_dataset(path, layout, offsets(label_offset)), out, to)
 
 
 @data.command()
@@ -79,16 +87,16 @@ def split(
     seed: Annotated[int, Option(min=0)] = 0,
     to: To = "yolo",
     layout: options.Layout = None,
+    label_offset: LabelOffset = None,
 ) -> None:
     """Copy a dataset as train and val, with each video or scene on one side."""
     require_empty(out)
-    _write(resplit(open_dataset(path, layout), val, seed), out, to)
+    _write(resplit(open_dataset(path, layout, offsets(label_offset)), val, seed), out, to)
 
 
 def _write(dataset: Dataset, out: Path, to: Format) -> None:
     write_dataset(dataset, out, to)
-    if dataset.problems:
-        messages.print(f"{len(dataset.problems)} warnings, which `dronespot data check` lists")
+    show_warnings(dataset.problems)
     say(f"{printable(out)}: {_listed(Counter(item.split or 'unsplit' for item in dataset.items))}")
 
 

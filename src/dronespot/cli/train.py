@@ -8,6 +8,7 @@ from typer import Option
 from dronespot.cli import options
 from dronespot.cli.console import extra, messages, progress_bar
 from dronespot.cli.export import export
+from dronespot.cli.labels import LabelOffset, offsets, show_warnings
 
 
 def train(
@@ -30,6 +31,7 @@ def train(
         Option("--set", metavar="KEY=VALUE", help="Override a setting of the recipe. Repeatable."),
     ] = None,
     rename: options.Rename = None,
+    label_offset: LabelOffset = None,
     out: Annotated[Path, Option(metavar="DIR", help="The run's folder.")] = Path("runs/train"),
     resume: Annotated[bool, Option("--resume", help="Go on with the run in --out.")] = False,
 ) -> None:
@@ -38,6 +40,7 @@ def train(
         from dronespot.training.recipe_file import load_recipe, parse_value
         from dronespot.training.records import Listener
         from dronespot.training.run_folder import RunFolder
+        from dronespot.training.sources import source_warnings
         from dronespot.training.train import train as train_run
 
     given: dict[str, Any] = {
@@ -45,6 +48,7 @@ def train(
         "negatives": [str(path) for path in negatives or ()],
         "start": start,
         "rename": options.pairs(rename),
+        "label_offsets": offsets(label_offset),
     }
     overrides = {key: value for key, value in given.items() if value}
     overrides |= {key: parse_value(text) for key, text in options.pairs(settings).items()}
@@ -57,6 +61,8 @@ def train(
 
     with progress_bar() as bar:
         tasks = {"": bar.add_task("reading the data", total=None)}
+        if rank() == 0:
+            show_warnings(list(source_warnings(run.recipe)))
 
         def stepped(network: str, done: int, steps: int, loss: float) -> None:
             if network not in tasks:  # a bar of its own, for its own estimate of the time left

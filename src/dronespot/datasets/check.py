@@ -1,6 +1,7 @@
 """What a dataset holds, and what is wrong with it."""
 
 from collections import Counter, defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,7 @@ from dronespot.core.arrays import Floats, Pixels
 from dronespot.core.errors import InputError
 from dronespot.datasets.dataset import Dataset, Item, Problem
 from dronespot.datasets.likeness import fingerprint, look_alikes, origin
-from dronespot.datasets.pixels import by_media, load
+from dronespot.datasets.pixels import by_media, load, media_size
 from dronespot.media.sheets import close_up
 
 _VIDEO_STEP = 30  # one frame in this many is decoded
@@ -60,6 +61,22 @@ def check(dataset: Dataset) -> tuple[Findings, list[Pixels]]:
     return findings, seen.tiles
 
 
+def warnings(dataset: Dataset) -> list[Problem]:
+    """Those that `check` gives, at less cost: a video is known by its first frame alone."""
+    seen, items, start = Survey(), dataset.items, 0
+    can_leak = len({item.split for item in items}) > 1
+    for group in by_media(items):
+        with suppress(InputError):  # an error is for whatever needs that file to raise
+            size = media_size(group[0])
+            for item in group:
+                _measure(item, size, seen)
+            if can_leak:
+                seen.prints[start] = fingerprint(next(load(group[:1]))[1].pixels)
+        start += len(group)
+    problems = [*dataset.problems, *seen.problems, *_leaks(items, seen.prints)]
+    return [problem for problem in problems if not problem.fatal]
+
+
 def survey(items: list[Item]) -> Survey:
     seen, index = Survey(), {id(item): number for number, item in enumerate(items)}
     labelled = [i for group in by_media(items) for i in group[::_VIDEO_STEP] if i.labels]
@@ -82,9 +99,13 @@ def survey(items: list[Item]) -> Survey:
 
 
 def _measure(item: Item, size: tuple[int, int], seen: Survey) -> None:
+    if not item.labels:
+        return
     corners = item.boxes(*size)
     seen.sizes += boxes.longest_sides(corners).tolist()
+    tracks = [(label.name, label.track) for label in item.labels if label.track is not None]
     faults = {
+        "two boxes have the same track id": len(set(tracks)) < len(tracks),
         "a box has no area inside the picture": (boxes.areas(corners) <= 0).any(),
         "the same box is labelled twice": len(set(item.labels)) < len(item.labels),
     }
@@ -112,4 +133,4 @@ def _leaks(items: list[Item], prints: dict[int, Floats]) -> list[Problem]:
 
 
 def _leaks_into(source: Item, item: Item) -> bool:
-    return item.split not in ("train", source.split)
+    return item.split not in ("train", "", source.split)

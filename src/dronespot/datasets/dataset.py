@@ -12,7 +12,10 @@ from dronespot.core.errors import InputError
 from dronespot.media.video import VIDEO_SUFFIXES
 
 Corners = tuple[float, float, float, float]
+Size = tuple[int, int]
 SPLITS = ("train", "val", "test")
+SEQUENCE_RATE = 30.0
+"""Frames a second assumed for a folder of frames that states no rate."""
 
 
 def frame_stem(video: str, frame: int) -> str:
@@ -27,6 +30,8 @@ class Label:
     track: int | None = None
     crowd: bool = False
     """A region in which detections count neither for nor against."""
+    difficult: bool = False
+    """An object to train on that, like a crowd, is not scored."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +48,17 @@ class Item:
     split: str = ""
     key: int | str | None = None
     """Its id in a COCO file."""
+    stated_size: Size | None = None
+    """The width and height that its labels were made for, if they say."""
+    rate: float = SEQUENCE_RATE
+    """Frames a second, in a folder of frames."""
+    place: Path = Path()
+    """The folder that holds its sequence, or else its picture, relative to the dataset."""
+
+    @property
+    def path_in_dataset(self) -> Path:
+        """What tells its video or picture from every other, wherever the dataset is moved."""
+        return self.place / (self.sequence or self.media).name
 
     @property
     def in_video(self) -> bool:

@@ -1,12 +1,13 @@
-"""A dataset's folder as its readers see it: the files, which belong together, what went wrong."""
+"""A dataset's folder as its readers see it: its files, and what went wrong."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
+from typing import TypeVar
 
-from dronespot.core.errors import InputError
 from dronespot.core.text import read_text
 from dronespot.datasets.dataset import Item, Label, Problem
 from dronespot.media.files import find_files, natural_order
@@ -14,32 +15,65 @@ from dronespot.media.images import IMAGE_SUFFIXES
 from dronespot.media.video import VIDEO_SUFFIXES, VideoReader
 
 TEXT_SUFFIXES = frozenset({".csv", ".json", ".names", ".txt", ".xml", ".yaml", ".yml"})
+MEDIA_SUFFIXES = IMAGE_SUFFIXES | VIDEO_SUFFIXES
+
+Key = TypeVar("Key")
+Offsets = Mapping[str, int]
+"""What to add to the frame numbers of labels, by a pattern for the label file or its video."""
 
 
 class Folder:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, offsets: Offsets | None = None) -> None:
         self.root = root
         self.problems: list[Problem] = []
         self.classes: dict[int, str] = {}
-        self.places: dict[str, str] = {}
-        """Paths that the dataset itself assigns to splits."""
-        self._files: dict[str, list[Path]] = defaultdict(list)
-        for path in find_files(root, TEXT_SUFFIXES | IMAGE_SUFFIXES | VIDEO_SUFFIXES):
-            self._files[path.suffix.lower()].append(path)
+        self.splits: dict[Path, str] = {}
+        """Of the pictures and videos that a `data.yaml` assigns to one."""
+        self._offsets = offsets or {}
+        self.unused_offsets = set(self._offsets)
+        self._resolve: Callable[[Path], Path] = cache(Path.resolve)
+        self._index(find_files(root, TEXT_SUFFIXES | MEDIA_SUFFIXES))
+
+    def _index(self, paths: Iterable[Path]) -> None:
+        self._files = _grouped(paths, lambda path: path.suffix.lower())
         self.images = self.files(*IMAGE_SUFFIXES)
         self.videos = self.files(*VIDEO_SUFFIXES)
-        self.images_by_stem = _index(self.images, lambda path: path.stem)
-        self.videos_by_stem = _index(self.videos, lambda path: path.stem)
+        self.images_by_stem = _grouped(self.images, lambda path: path.stem)
+        self.videos_by_stem = _grouped(self.videos, lambda path: path.stem)
+        for name in ("images_by_folder", "by_name"):
+            vars(self).pop(name, None)
 
     def files(self, *suffixes: str) -> list[Path]:
-        return sorted((path for suffix in suffixes for path in self._files[suffix]), key=str)
+        return sorted((path for s in suffixes for path in self._files.get(s, ())), key=str)
+
+    def include(self, paths: Iterable[Path]) -> dict[Path, Path]:
+        """Takes in files from outside the root. Gives the path by which each is known here."""
+        known = {self.real(path): path for path in self.files(*self._files)}
+        count = len(known)
+        own = {path: known.setdefault(self.real(path), self.real(path)) for path in paths}
+        if len(known) > count:
+            self._index(known.values())
+        return own
+
+    def real(self, path: Path) -> Path:
+        """One spelling for each file. A link to a file stays, since its labels go by its name."""
+        return self._resolve(path.parent) / path.name
+
+    def inside(self, path: Path) -> Path:
+        return Path(os.path.relpath(path, self.root))
 
     @cached_property
     def images_by_folder(self) -> dict[Path, list[Path]]:
-        folders = defaultdict(list)
-        for path in sorted(self.images, key=natural_order):
-            folders[path.parent].append(path)
-        return dict(folders)
+        return _grouped(sorted(self.images, key=natural_order), lambda path: path.parent)
+
+    @cached_property
+    def by_name(self) -> dict[str, list[Path]]:
+        """Pictures and videos, by their names with and without the suffix."""
+        media = self.images + self.videos
+        return _grouped(media, lambda path: path.stem) | _grouped(media, lambda path: path.name)
+
+    def refuse(self, file: Path, message: str, line: int | None = None) -> None:
+        self.problems.append(Problem(str(file), line, message))
 
     def warn(self, file: Path, message: str, line: int | None = None) -> None:
         self.problems.append(Problem(str(file), line, message, fatal=False))
@@ -50,10 +84,9 @@ class Folder:
         try:
             yield
         except KeyError as error:
-            self.problems.append(Problem(str(file), line, f"{error} is missing"))
+            self.refuse(file, f"{error} is missing", line)
         except (ValueError, TypeError, RecursionError) as error:
-            message = str(error).removeprefix(f"{file}: ")
-            self.problems.append(Problem(str(file), line, message))
+            self.refuse(file, str(error).removeprefix(f"{file}: "), line)
 
     def rows(self, file: Path) -> list[tuple[int, str]]:
         """The lines that are not blank, with their numbers."""
@@ -61,21 +94,6 @@ class Folder:
             lines = read_text(file).split("\n")
             return [(number, line.strip()) for number, line in enumerate(lines, 1) if line.strip()]
         return []
-
-    def partner(self, label: Path, candidates: Sequence[Path]) -> Path | None:
-        """Of files with the right name, the one whose folders are most like the label's."""
-        if len(candidates) <= 1:
-            return candidates[0] if candidates else None
-        folders = set(label.parent.parts)
-        likeness = [
-            (len(folders & set(path.parent.parts)), -len(path.parts)) for path in candidates
-        ]
-        best = [
-            path for path, own in zip(candidates, likeness, strict=True) if own == max(likeness)
-        ]
-        if best[1:]:
-            raise InputError(f"it could belong to {best[0]} or to {best[1]}")
-        return best[0]
 
     def frames(
         self,
@@ -91,13 +109,22 @@ class Folder:
         else:
             with VideoReader(sequence) as video:
                 count = video.count()
+        offset = self._offset(file, sequence)
+        labels = {frame + offset: found for frame, found in labels.items()}
         stated = max(labels, default=-1) + 1
         if stated > count or (listed and stated < count):
             self.warn(file, f"labels for {stated} frames, but {sequence.name} has {count}")
-        for frame in range(count):
+        # Frames that the offset leaves without labels are not known to be empty.
+        for frame in range(max(offset, 0), min(count, max(stated, count + offset))):
             if frame in labels or not listed:
                 media = pictures[frame] if pictures else sequence
                 yield Item(media, tuple(labels.get(frame, ())), sequence=sequence, frame=frame)
+
+    def _offset(self, file: Path, sequence: Path) -> int:
+        """By the last pattern that fits."""
+        fitting = [name for name in self._offsets if file.match(name) or sequence.match(name)]
+        self.unused_offsets -= set(fitting)
+        return self._offsets[fitting[-1]] if fitting else 0
 
 
 def opening(file: Path) -> str:
@@ -106,7 +133,7 @@ def opening(file: Path) -> str:
         return text.read(400).replace("\0", "").lstrip("\ufffd").lstrip()
 
 
-def _index(paths: list[Path], key: Callable[[Path], str]) -> dict[str, list[Path]]:
+def _grouped(paths: Iterable[Path], key: Callable[[Path], Key]) -> dict[Key, list[Path]]:
     index = defaultdict(list)
     for path in paths:
         index[key(path)].append(path)

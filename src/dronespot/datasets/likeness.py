@@ -8,25 +8,28 @@ from PIL import Image
 
 from dronespot.core.arrays import Floats, Ints, Pixels
 from dronespot.datasets.dataset import Item
+from dronespot.datasets.splits import own_folders
 
 _SIDE = 12
 _MAX_DISTANCE = 0.3  # between two fingerprints, as a share of the fainter one's detail
 _CHUNK = 256
 # DJI_0004_000001 is a frame of the video DJI_0004, and clip_frame12 of clip; IMG_0001 is a photo.
 _FRAME_NAME = re.compile(
-    r"(.*\d.*?)[-_ ]\d{3,}|(.+?)[-_ ]?frame[-_ ]?\d+|(.+_(?:mp4|mov|avi))-\d+", re.I
+    r"(.*\d.*?)[-_ ]\d{3,}|(.*?)[-_ ]?frame[-_ ]?\d+|(.+_(?:mp4|mov|avi))-\d+", re.I
 )
 
 
 def origin(item: Item) -> str:
-    """What its name says it was made from: a video, or the original of a Roboflow copy."""
+    """What its path says it was made from: a video, or the original of a Roboflow copy."""
     if item.sequence:
         return str(item.sequence)
     stem, copied, _ = item.media.stem.partition(".rf.")
     stem = stem.rpartition("_")[0] or stem if copied else stem
     if match := _FRAME_NAME.fullmatch(stem):
-        return next(filter(None, match.groups()))
-    return stem if copied else str(item.media)
+        stem = next(filter(None, match.groups()), "")  # frame_000001 is named by its folder alone
+    elif not copied:
+        return str(item.media)
+    return "/".join([*own_folders(item.place), stem])
 
 
 def fingerprint(pixels: Pixels) -> Floats:

@@ -9,9 +9,6 @@ from dronespot.datasets.dataset import Item
 from dronespot.media.images import image_size, read_image
 from dronespot.media.video import Frame, VideoReader
 
-SEQUENCE_RATE = 30.0
-"""Frames a second assumed for a folder of frames."""
-
 
 def by_media(items: Iterable[Item]) -> Iterator[list[Item]]:
     """Runs of items that share a file."""
@@ -25,7 +22,7 @@ def load(items: Iterable[Item]) -> Iterator[tuple[Item, Frame]]:
             yield from _from_video(group[0].media, {item.frame: item for item in group})
         else:
             for item in group:
-                yield item, Frame(read_image(item.media), item.frame / SEQUENCE_RATE)
+                yield item, Frame(read_image(item.media), item.frame / item.rate)
 
 
 def media_size(item: Item) -> tuple[int, int]:

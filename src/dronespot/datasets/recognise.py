@@ -1,21 +1,35 @@
 """Opening a dataset without being told its layout."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from dronespot.core.errors import InputError, UsageError, cause
+from dronespot.datasets.data_yaml import YAML_SUFFIXES, DataYaml, find_yamls
 from dronespot.datasets.dataset import Dataset, Item
-from dronespot.datasets.folder import TEXT_SUFFIXES, Folder
-from dronespot.datasets.layouts import anti_uav, clips, coco, frame_rows, labelme, mot, voc, yolo
+from dronespot.datasets.folder import MEDIA_SUFFIXES, TEXT_SUFFIXES, Folder, Offsets
+from dronespot.datasets.layouts import (
+    anti_uav,
+    clips,
+    coco,
+    cvat,
+    frame_rows,
+    labelme,
+    mot,
+    voc,
+    yolo,
+)
+from dronespot.datasets.sequences import with_sequences
+from dronespot.datasets.sizes import fit_to_pictures
 from dronespot.datasets.splits import with_splits
-from dronespot.media.images import IMAGE_SUFFIXES
-from dronespot.media.video import VIDEO_SUFFIXES
 
+UNLABELLED = "unlabelled"
 LAYOUTS = {
     "yolo": yolo,
     "coco": coco,
     "voc": voc,
+    "cvat": cvat,
     "labelme": labelme,
     "mot": mot,
     "clips": clips,
@@ -24,26 +38,26 @@ LAYOUTS = {
 }
 
 
-def open_dataset(path: Path, layout: str | None = None) -> Dataset:
-    """Read every label, and no pixel. Faults in labels are listed in `problems`, not raised."""
-    if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
-        return open_dataset(path.parent, "yolo")
-    if layout not in (None, *LAYOUTS):
-        raise UsageError(f"no layout is called {layout}: choose {', '.join(LAYOUTS)}")
-    if not path.is_dir():
-        raise InputError(f"{path}: not a folder")
+class NoLabelsError(InputError):
+    """Nothing in the folder is a label for anything else in it."""
+
+
+def open_dataset(path: Path, layout: str | None = None, offsets: Offsets | None = None) -> Dataset:
+    """Read a folder's labels, or a YAML file's. Faults in them go to `problems`."""
+    if layout not in (None, UNLABELLED, *LAYOUTS):
+        raise UsageError(
+            f"no layout is called {layout}: choose {', '.join([*LAYOUTS, UNLABELLED])}"
+        )
     try:
-        folder = Folder(path)
-        names = [layout] if layout else LAYOUTS
-        found = {name: files for name in names if (files := LAYOUTS[name].find(folder))}
-        if not found and (whole := _yolo_root(path)):
-            dataset = open_dataset(whole, "yolo")
-            inside = whole / path.resolve().relative_to(whole.resolve())
-            return replace(dataset, items=[i for i in dataset.items if inside in i.media.parents])
-        if len(found) != 1:
-            raise InputError(f"{path}: {_ambiguous(found) if found else _unknown(folder)}")
-        [(name, files)] = found.items()
-        return _read(folder, name, files)
+        if layout == UNLABELLED:
+            return open_unlabelled(path)
+        if path.suffix.lower() in YAML_SUFFIXES and not path.is_dir():
+            described = DataYaml.load(path)
+            folder = Folder(described.root, offsets)
+            return _dataset(folder, "yolo", yolo.read_described(folder, {folder.root: described}))
+        if not path.is_dir():
+            raise InputError(f"{path}: not a folder")
+        return _recognise(Folder(path, offsets), layout) or _part_of_yolo(path, offsets)
     except OSError as error:
         raise InputError(f"{error.filename or path}: {cause(error)}") from error
 
@@ -59,16 +73,33 @@ def open_unlabelled(path: Path) -> Dataset:
         items += folder.frames(file, file, {}) if Item(file).in_video else [Item(file)]
     if not items:
         raise InputError(f"{path}: holds no pictures or video")
-    return Dataset(path, "unlabelled", items if path.is_file() else with_splits(folder, items, {}))
+    items = items if path.is_file() else with_splits(folder, items)
+    return Dataset(path, UNLABELLED, items, problems=folder.problems)
 
 
-def _read(folder: Folder, layout: str, files: list[Path]) -> Dataset:
-    items = list(LAYOUTS[layout].read(folder, files))
+def _recognise(folder: Folder, layout: str | None) -> Dataset | None:
+    names = [layout] if layout else LAYOUTS
+    found = {name: files for name in names if (files := LAYOUTS[name].find(folder))}
+    if len(found) > 1:
+        raise InputError(f"{folder.root}: {_ambiguous(found)}")
+    if not found and "yolo" in names and find_yamls(folder):  # which may lead out of the folder
+        found = {"yolo": []}
+    for name, files in found.items():
+        return _dataset(folder, name, LAYOUTS[name].read(folder, files))
+    return None
+
+
+def _dataset(folder: Folder, layout: str, read: Iterable[Item]) -> Dataset:
+    items = list(fit_to_pictures(folder, list(read)))
+    if not items and not folder.problems:
+        raise InputError(f"{folder.root}: {_unknown(folder)}")
     used = {item.media for item in items}
     if unused := [path for path in folder.images + folder.videos if path not in used]:
-        folder.warn(unused[0], f"has no labels, and is left out ({len(unused)} such files)")
-
-    items = with_splits(folder, items, folder.places)
+        reason = "is in no stated split" if folder.splits else "has no labels"
+        folder.warn(unused[0], f"{reason}, and is left out ({len(unused)} such files)")
+    for pattern in sorted(folder.unused_offsets):
+        folder.warn(folder.root, f"the label offset for {pattern} fits no video or its labels")
+    items = with_splits(folder, with_sequences(items))
 
     names = sorted({label.name for item in items for label in item.labels})
     classes = folder.classes or dict(enumerate(names))
@@ -77,12 +108,14 @@ def _read(folder: Folder, layout: str, files: list[Path]) -> Dataset:
     return Dataset(folder.root, layout, items, classes, list(dict.fromkeys(folder.problems)))
 
 
-def _yolo_root(path: Path) -> Path | None:
-    """For `x/images/val`, the `x` that also holds `labels`."""
-    for images in (path, path.parent):
+def _part_of_yolo(path: Path, offsets: Offsets | None) -> Dataset:
+    """For `x/images/val`, that part of the `x` that also holds `labels`."""
+    for images in (path, *path.parents, *path.resolve().parents, path.resolve()):
         if images.name == "images" and (images.parent / "labels").is_dir():
-            return images.parent
-    return None
+            dataset = open_dataset(images.parent, "yolo", offsets)
+            inside = path if path.is_relative_to(images) else path.resolve()
+            return replace(dataset, items=[i for i in dataset.items if inside in i.media.parents])
+    raise NoLabelsError(f"{path}: {_unknown(Folder(path))}")
 
 
 def _ambiguous(found: dict[str, list[Path]]) -> str:
@@ -91,11 +124,11 @@ def _ambiguous(found: dict[str, list[Path]]) -> str:
 
 
 def _unknown(folder: Folder) -> str:
-    suffixes = IMAGE_SUFFIXES | VIDEO_SUFFIXES | TEXT_SUFFIXES
+    suffixes = MEDIA_SUFFIXES | TEXT_SUFFIXES
     counts = Counter(file.suffix.lower() for file in folder.files(*suffixes))
     found = ", ".join(f"{count} {suffix}" for suffix, count in counts.most_common()) or "nothing"
     return (
         f"no labels that match a picture or video. Found {found}; expected YOLO .txt, VOC .xml or"
-        " LabelMe .json files named like their pictures, a COCO .json, MOTChallenge's gt/gt.txt,"
-        " or a .csv, .txt or .json named like each video"
+        " LabelMe .json files named like their pictures, a COCO .json, CVAT's .xml,"
+        " MOTChallenge's gt/gt.txt, or a .csv, .txt or .json named like each video"
     )

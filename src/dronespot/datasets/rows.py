@@ -1,10 +1,11 @@
 """Small parsers that label files share. Each raises ValueError with the cause."""
 
 import math
+import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from dronespot.datasets.dataset import Corners
+from dronespot.datasets.dataset import Corners, Size
 
 
 def numbers(fields: Iterable[Any], count: int | None = None) -> list[float]:
@@ -27,6 +28,32 @@ def whole(field: Any, least: int = 0) -> int:
     if not value.is_integer() or value < least:
         raise ValueError(f"expected a whole number from {least}, found {field}")
     return int(value)
+
+
+def track_id(field: Any) -> int | None:
+    """None for an empty field, and for the -1 by which tools mean no track."""
+    return None if field in (None, "") or numbers([field]) == [-1] else whole(field)
+
+
+def stated_size(width: Any, height: Any) -> Size | None:
+    """None where a tool left the size out, or wrote 0."""
+    across, down = (
+        round(side) for side in numbers(str(s or 0).strip() or 0 for s in (width, height))
+    )
+    return (across, down) if min(across, down) > 0 else None
+
+
+def rotated(box: Corners, degrees: Any, ellipse: bool = False) -> Corners:
+    """The upright box around a box, or the ellipse in it, that is turned about its centre."""
+    [angle] = numbers([degrees])
+    if not angle:
+        return box
+    cos, sin = abs(math.cos(math.radians(angle))), abs(math.sin(math.radians(angle)))
+    left, top, right, bottom = box
+    x, y, a, b = (left + right) / 2, (top + bottom) / 2, (right - left) / 2, (bottom - top) / 2
+    reach = math.hypot if ellipse else operator.add
+    across, down = reach(a * cos, b * sin), reach(a * sin, b * cos)
+    return x - across, y - down, x + across, y + down
 
 
 def from_size(fields: Iterable[Any]) -> Corners:

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path, PureWindowsPath
+from functools import cache
+from pathlib import Path
 
 from dronespot.datasets.dataset import Item
 from dronespot.datasets.folder import Folder
+from dronespot.datasets.pairing import pair_listed
 
 _SPLIT = re.compile(r"(train|val|test)(?:id|idation|ing)?[-_]?(?:\d*|set|dev)", re.IGNORECASE)
+_LISTS = ("train", "test", "val", "valid", "validation")  # a later one overrules an earlier
 
 
 def split_named(name: str) -> str:
@@ -17,22 +20,49 @@ def split_named(name: str) -> str:
     return match[1].lower() if match else ""
 
 
-def with_splits(folder: Folder, items: Iterable[Item], places: dict[str, str]) -> list[Item]:
-    """By a list such as `ImageSets/Main/val.txt`, by `places` from data.yaml, or by folder name."""
-    listed = {
-        PureWindowsPath(row).name: split_named(file.stem)
-        for file in folder.files(".txt")
-        if file.stem in ("train", "val", "valid", "test")
-        for _, row in folder.rows(file)
-    }
-    by_folder: dict[Path, str] = {}
+def own_folders(path: Path) -> list[str]:
+    """The folders on a path that name a scene, rather than a split or a kind of file."""
+    return [name for name in path.parts if name != "images" and not split_named(name)]
 
-    def split(media: Path) -> str:
-        if media.parent not in by_folder:
-            inside = media.parent.relative_to(folder.root)
-            names = [*reversed(inside.parts), folder.root.resolve().name]
-            stated = [s for place, s in places.items() if inside.is_relative_to(place)]
-            by_folder[media.parent] = next(filter(None, [*map(split_named, names), *stated]), "")
-        return by_folder[media.parent] or listed.get(media.stem) or listed.get(media.name, "")
 
-    return [item if item.split else replace(item, split=split(item.media)) for item in items]
+def folder_split(folder: Folder, place: Path) -> str:
+    """By the name of this folder, or else of the nearest around it, up to the dataset's own."""
+    names = [*reversed(folder.inside(place).parts), folder.root.resolve().name]
+    return next(filter(None, map(split_named, names)), "")
+
+
+def with_splits(folder: Folder, items: Iterable[Item]) -> list[Item]:
+    """By the labels, by `data.yaml`, by folder name, or by a list such as `ImageSets/val.txt`."""
+    listed = {} if folder.splits else _listed(folder)
+    named, inside = cache(lambda place: folder_split(folder, place)), cache(folder.inside)
+
+    def split(item: Item) -> str:
+        by_name = named(item.media.parent)
+        if by_name in ("", "train"):  # a list may set a part of train aside, but not the reverse
+            by_name = listed.get(item.media) or listed.get(item.media.parent) or by_name
+        return item.split or folder.splits.get(item.media) or by_name
+
+    return [
+        replace(item, split=split(item), place=inside((item.sequence or item.media).parent))
+        for item in items
+    ]
+
+
+def _listed(folder: Folder) -> dict[Path, str]:
+    """The split of each picture, video and folder of pictures that a list names."""
+    texts, listed = folder.files(".txt"), dict[Path, str]()
+    paths = {place: f"/{folder.inside(place).as_posix()}/" for place in folder.images_by_folder}
+    for file in (file for name in _LISTS for file in texts if file.stem.lower() == name):
+        if file.stem in folder.by_name:  # the labels of val.jpg
+            continue
+        rows = {row.replace("\\", "/").rstrip("/") for _, row in folder.rows(file)}
+        others = [row for row in rows if row.rpartition("/")[2] not in folder.by_name]
+        folders = {
+            place: row
+            for place, path in paths.items()
+            for row in others
+            if f"/{row.removeprefix('./')}/" in path
+        }
+        files = pair_listed(folder, file, sorted(rows - set(folders.values())), file.stem)
+        listed |= dict.fromkeys([*folders, *files.values()], split_named(file.stem))
+    return listed

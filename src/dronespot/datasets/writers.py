@@ -17,6 +17,7 @@ from dronespot.core.atomic import building_folder, unused_name
 from dronespot.core.errors import InputError
 from dronespot.datasets.dataset import SPLITS, Dataset, Item, frame_stem
 from dronespot.datasets.pixels import load
+from dronespot.datasets.splits import own_folders
 
 Format = Literal["yolo", "coco"]
 
@@ -54,13 +55,29 @@ def coco_boxes(corners: Boxes) -> list[list[float]]:
     return rows
 
 
+def _stems(items: list[Item]) -> Iterator[str]:
+    """Names for one flat folder, which still say which video or scene each picture is from."""
+    scenes = defaultdict(set)
+    for item in items:
+        scenes[item.media.stem].add(tuple(own_folders(item.place)))
+    for item in items:
+        stem = item.media.stem
+        if item.sequence:
+            folders = item.place.parts or [item.sequence.parent.name]
+            yield frame_stem(_joined([*folders, item.sequence.stem]), item.frame)
+        elif len(scenes[stem]) > 1 or stem.lower().startswith("frame"):
+            yield _joined([*own_folders(item.place), stem])
+        else:
+            yield stem
+
+
+def _joined(names: list[str]) -> str:
+    return "_".join(name for name in names if name != "..")
+
+
 def _place(items: list[Item], images: Path) -> Iterator[_Placed]:
     taken: set[str] = set()
-    for item, frame in load(items):
-        stem = item.media.stem
-        if item.sequence:  # named so that its frames are known for one video's
-            video = item.sequence.parent.name, item.sequence.stem
-            stem = frame_stem("_".join(video), item.frame)
+    for (item, frame), stem in zip(load(items), _stems(items), strict=True):
         name = unused_name(Path(item.split, stem), taken)
         name = name.with_name(name.name + (".png" if item.in_video else item.media.suffix))
         (images / name).parent.mkdir(parents=True, exist_ok=True)
@@ -101,6 +118,8 @@ def _write_coco(placed: list[_Placed], names: list[str], out: Path) -> None:
                 "area": box[2] * box[3],
                 "iscrowd": int(label.crowd),
             }
+            if label.difficult:
+                entry["attributes"] = {"difficult": True}
             annotations.append(entry | ({} if label.track is None else {"track_id": label.track}))
     categories = [{"id": index, "name": name} for index, name in enumerate(names, 1)]
     (out / "annotations").mkdir()

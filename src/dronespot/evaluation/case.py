@@ -17,6 +17,7 @@ class Case:
     truth: Detections
     """The labelled objects of the classes that are scored, under the model's names."""
     crowds: Detections
+    """Crowd regions and difficult objects, on which a detection is neither true nor false."""
     found: Detections
 
     @classmethod
@@ -31,7 +32,7 @@ class Case:
     ) -> "Case":
         corners = item.boxes(*size, as_stated=True)
         scored = np.array([indices[label.name] != OTHER for label in item.labels], bool)
-        crowd = np.array([label.crowd for label in item.labels], bool)
+        crowd = np.array([label.crowd or label.difficult for label in item.labels], bool)
         names = [classes[indices[label.name]] for label in item.labels]
         # A label's track may be numbered 0, which in Detections means none.
         tracks = [NO_TRACK if label.track is None else label.track + 1 for label in item.labels]

@@ -29,7 +29,8 @@ def centre_fit(found: Boxes, truth: Boxes) -> Floats:
 def match(case: Case, fit: Fit, least: float = 0.5) -> Ints:
     """For each of the case's detections, the index of its label, FALSE or IGNORED."""
     found, truth = case.found, case.truth
-    covered = boxes.coverage(found.boxes, case.crowds.boxes) >= least
+    crowds = case.crowds.boxes
+    covered = np.maximum(boxes.coverage(found.boxes, crowds), fit(found.boxes, crowds)) >= least
     in_crowd = (covered & (found.labels[:, None] == case.crowds.labels)).any(axis=1)
     owners = np.where(in_crowd, IGNORED, FALSE)
     quality = fit(found.boxes, truth.boxes) * (found.labels[:, None] == truth.labels)

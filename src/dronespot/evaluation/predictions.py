@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path, PureWindowsPath
 
@@ -13,6 +13,7 @@ from dronespot.core.text import read_text
 from dronespot.datasets.dataset import Corners, Dataset, Item
 from dronespot.datasets.folder import Folder, opening
 from dronespot.datasets.layouts import yolo
+from dronespot.datasets.pairing import pair
 from dronespot.datasets.rows import from_size, numbers, whole
 
 
@@ -110,9 +111,16 @@ def _coco(path: Path, dataset: Dataset) -> Pairs:
 
 
 def _yolo(path: Path, dataset: Dataset) -> Pairs:
-    folder, find = Folder(path), _finder(path, dataset.items, lambda item: item.stem)
-    names = yolo.class_names(folder)
-    for file in folder.files(".txt"):
+    folder = Folder(path)
+    names, files = yolo.class_names(folder), folder.files(".txt")
+    items = {item.media.with_name(item.stem): item for item in dataset.items}
+    by_stem = defaultdict(list)
+    for item in dataset.items:
+        by_stem[item.stem].append(item.media.with_name(item.stem))
+    pairs = pair(folder, {file: by_stem[file.stem] for file in files if file.stem in by_stem})
+    replace(dataset, problems=folder.problems).sound()
+    folder.problems.clear()  # warnings of files about pictures that are not scored
+    for file in files:
         if file.name == "classes.txt":
             continue
         guesses = []
@@ -123,7 +131,7 @@ def _yolo(path: Path, dataset: Dataset) -> Pairs:
                 guesses.append(Guess(yolo.parse_box(box), score, name))
         if folder.problems:
             raise InputError(f"{folder.problems[0]}; rows must be class x y width height score")
-        yield find(file.stem), Prediction(guesses, relative=True)
+        yield items[pairs[file]] if file in pairs else None, Prediction(guesses, relative=True)
 
 
 def _plain_id(value: object) -> str:

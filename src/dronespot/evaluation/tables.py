@@ -2,10 +2,24 @@
 
 from collections.abc import Iterator
 
+from dronespot.evaluation.false_tracks import FalseTrackFigures
 from dronespot.evaluation.metrics import Figures
 
 Table = list[tuple[str, ...]]
 """The first row is the heading."""
+
+
+def false_track_tables(figures: FalseTrackFigures) -> Iterator[Table]:
+    yield [
+        (f"{len(figures.by_video)} videos without drones", ""),
+        ("Minutes", f"{figures.video.seconds / 60:.2f}"),
+        ("False tracks", str(figures.video.false_tracks)),
+        ("False tracks an hour", f"{figures.video.false_tracks_per_hour:.1f}"),
+    ]
+    worst = sorted(figures.by_video.items(), key=lambda pair: -pair[1].false_tracks)
+    rows = [(n, f"{r.seconds / 60:.2f}", str(r.false_tracks)) for n, r in worst if r.false_tracks]
+    if rows:
+        yield [("Video", "Minutes", "False tracks"), *rows]
 
 
 def tables(figures: Figures) -> Iterator[Table]:
@@ -31,6 +45,7 @@ def tables(figures: Figures) -> Iterator[Table]:
             ("Share tracked", f"{video.tracked:.3f}"),
             ("Precision of tracks", f"{video.tracked_precision:.3f}"),
             ("False tracks a minute", f"{video.false_tracks_per_minute:.2f}"),
+            ("False tracks an hour", f"{video.false_tracks_per_hour:.1f}"),
             ("Seconds to first detection", "" if wait is None else f"{wait:.2f}"),
             ("Id switches", str(video.id_switches)),
         ]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from statistics import median
 
@@ -21,6 +21,10 @@ class TrackFigures:
     seconds_to_first_detection: float | None
     """The median over videos, from the first label; a video's remainder if nothing hits."""
     id_switches: int
+    false_tracks_per_hour: float = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "false_tracks_per_hour", 60 * self.false_tracks_per_minute)
 
 
 def track_figures(cases: Sequence[Case], threshold: float) -> TrackFigures | None:

@@ -83,6 +83,8 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     mined_pictures: Count = 700
     """Pictures searched for false alarms before each round."""
     rename: dict[str, str] = msgspec.field(default_factory=dict)
+    label_offsets: dict[str, int] = msgspec.field(default_factory=dict)
+    """What to add to the frame numbers of labels, by a pattern for the label file or its video."""
     sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source(),)
     credits: tuple[Credit, ...] = ()
 

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dronespot.core.errors import InputError
+from dronespot.datasets.check import warnings
 from dronespot.datasets.classes import match_classes
-from dronespot.datasets.dataset import Item
-from dronespot.datasets.recognise import open_dataset, open_unlabelled
+from dronespot.datasets.dataset import Dataset, Item, Problem
+from dronespot.datasets.recognise import UNLABELLED, open_dataset, open_unlabelled
+from dronespot.datasets.splits import own_folders
 from dronespot.training.recipe import Recipe, Source
-
-UNLABELLED = "unlabelled"
 
 
 class OpenSource(NamedTuple):
@@ -31,23 +31,38 @@ def open_sources(recipe: Recipe) -> list[OpenSource]:
     return opened
 
 
+def source_warnings(recipe: Recipe) -> Iterator[Problem]:
+    """What `data check` warns of in the recipe's labelled datasets."""
+    for source in recipe.sources if recipe.data else ():
+        if source.layout != UNLABELLED:
+            yield from warnings(_dataset(recipe, source))
+
+
 def is_held_out(item: Item, recipe: Recipe) -> bool:
-    """A seeded choice by name, so that a video's frames all fall on one side."""
-    name = (item.sequence or item.media).name.encode(errors="replace")
-    return zlib.crc32(name, recipe.seed) / 2**32 < recipe.held_out
+    """A seeded choice by path, so that a video's frames all fall on one side.
+
+    A file that lies directly in its split's folder goes by its name, whatever the layout.
+    """
+    path = item.path_in_dataset
+    is_file = item.in_video or not item.sequence
+    key = path.name if is_file and not own_folders(item.place) else path.as_posix()
+    return zlib.crc32(key.encode(errors="replace"), recipe.seed) / 2**32 < recipe.held_out
+
+
+def _dataset(recipe: Recipe, source: Source) -> Dataset:
+    path = Path(recipe.data, source.path)
+    return open_dataset(path, source.layout or None, recipe.label_offsets).sound()
 
 
 def _open(recipe: Recipe) -> Iterator[OpenSource]:
     for source in recipe.sources if recipe.data else ():
-        path = Path(recipe.data, source.path)
-        if source.layout == UNLABELLED:
-            dataset = open_unlabelled(path)
-        else:
-            dataset = open_dataset(path, source.layout or None).sound()
+        dataset = _dataset(recipe, source)
         items = [i for i in dataset.items if not i.sequence or i.frame % source.frame_step == 0]
         training = [item for item in items if item.split in ("train", "")]
         if not training:
-            raise InputError(f"{path}: holds only val or test data, which is never trained on")
+            raise InputError(
+                f"{dataset.root}: holds only val or test data, which is never trained on"
+            )
         names = (label.name for item in items for label in item.labels)
         indices = match_classes(names, recipe.labels, recipe.rename)
         yield OpenSource(source, training, [i for i in items if i.split == "val"], indices)

@@ -9,6 +9,7 @@ from dronespot.core.text import read_text
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder
 from dronespot.datasets.layouts.coco import has_keys
+from dronespot.datasets.pairing import pair
 from dronespot.datasets.rows import from_size, numbers
 
 
@@ -24,18 +25,21 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
-    for file in files:
+    texts = {
+        file: [path for path in folder.images_by_folder if f"{path.name}_gt" == file.stem]
+        for file in files
+        if file.suffix.lower() == ".txt"
+    }
+    for file, sequence in pair(folder, texts).items():
+        yield from folder.frames(file, sequence, _from_text(folder, file), listed=True)
+    for file in (file for file in files if file not in texts):
         with folder.reading(file):
             name = file.stem.removesuffix("_gt").removesuffix("_label")
-            if file.suffix.lower() == ".json":
-                beside = [v for v in folder.videos_by_stem.get(name, []) if v.parent == file.parent]
-                if not beside and file.parent not in folder.images_by_folder:
-                    raise ValueError("neither a video of its name nor frames lie beside it")
-                sequence, labels = beside[0] if beside else file.parent, _from_json(file)
-            else:
-                named = [path for path in folder.images_by_folder if path.name == name]
-                sequence, labels = folder.partner(file, named) or named[0], _from_text(folder, file)
-            yield from folder.frames(file, sequence, labels, listed=True)
+            beside = [v for v in folder.videos_by_stem.get(name, []) if v.parent == file.parent]
+            if not beside and file.parent not in folder.images_by_folder:
+                raise ValueError("neither a video of its name nor frames lie beside it")
+            sequence = beside[0] if beside else file.parent
+            yield from folder.frames(file, sequence, _from_json(file), listed=True)
 
 
 def _from_json(file: Path) -> dict[int, list[Label]]:

@@ -1,4 +1,4 @@
-"""Clips: a CSV file beside each video, with columns `frame,label,x,y,w,h`."""
+"""Clips: a CSV beside each video, with columns `frame,label,x,y,w,h` and perhaps `track`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,8 @@ from pathlib import Path
 
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder
-from dronespot.datasets.rows import from_size, whole
+from dronespot.datasets.pairing import pair
+from dronespot.datasets.rows import from_size, rotated, track_id, whole
 from dronespot.datasets.table import read_table
 
 _COLUMNS = ("frame", "label", "x", "y", "w", "h")
@@ -17,15 +18,18 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
-    for file in files:
+    for file, video in pair(folder, {f: folder.videos_by_stem[f.stem] for f in files}).items():
         with folder.reading(file):
-            if video := folder.partner(file, folder.videos_by_stem[file.stem]):
-                yield from folder.frames(file, video, _labels(folder, file))
+            yield from folder.frames(file, video, _labels(folder, file))
 
 
 def _labels(folder: Folder, file: Path) -> dict[int, list[Label]]:
     labels = defaultdict(list)
-    for line, (frame, name, *box) in read_table(file, _COLUMNS):
+    for line, row in read_table(file, _COLUMNS):
         with folder.reading(file, line):
-            labels[whole(frame)].append(Label(name, from_size(box)))
+            if not row["label"]:
+                raise KeyError("label")
+            box = rotated(from_size(row[key] for key in "xywh"), row.get("rotation") or 0)
+            track = track_id(row.get("track") or row.get("track_id"))
+            labels[whole(row["frame"])].append(Label(row["label"], box, track))
     return labels

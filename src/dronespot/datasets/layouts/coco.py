@@ -3,19 +3,23 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import msgspec
 
 from dronespot.core.text import read_text, within_limit
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder
-from dronespot.datasets.rows import from_size
+from dronespot.datasets.pairing import pair_listed
+from dronespot.datasets.rows import from_size, rotated, stated_size, track_id
 from dronespot.datasets.splits import split_named
 
 
 class _Image(msgspec.Struct):
     id: int | str
     file_name: str
+    width: float | None = None
+    height: float | None = None
 
     @property
     def name(self) -> str:
@@ -34,6 +38,14 @@ class _Annotation(msgspec.Struct):
     bbox: list[float | str]
     iscrowd: int | bool = 0
     track_id: int | None = None
+    attributes: Any = None
+    """Where CVAT puts what COCO has no key for."""
+
+    def label(self, name: str) -> Label:
+        more = self.attributes if isinstance(self.attributes, dict) else {}
+        box = rotated(from_size(self.bbox), more.get("rotation") or 0)
+        track = track_id(more.get("track_id") if self.track_id is None else self.track_id)
+        return Label(name, box, track, bool(self.iscrowd), more.get("difficult") in (True, "true"))
 
 
 class CocoFile(msgspec.Struct):
@@ -78,23 +90,16 @@ def _items(folder: Folder, file: Path, content: CocoFile) -> Iterator[Item]:
     for index, entry in enumerate(content.annotations):
         with folder.reading(file):
             try:
-                name, box = classes[entry.category_id], from_size(entry.bbox)
+                labels[entry.image_id].append(entry.label(classes[entry.category_id]))
             except (KeyError, ValueError) as error:
                 cause = f"no category {error}" if isinstance(error, KeyError) else error
                 raise ValueError(f"annotations[{index}]: {cause}") from error
-            labels[entry.image_id].append(Label(name, box, entry.track_id, bool(entry.iscrowd)))
     if strays := labels.keys() - {image.id for image in content.images}:
         raise ValueError(f"annotations refer to image {strays.pop()!r}, which is not listed")
 
-    split = split_named(file.stem.rpartition("_")[2])
+    part = file.stem.rpartition("_")[2]  # instances_val2017.json goes with the folder val2017
+    paths = pair_listed(folder, file, (image.file_name for image in content.images), part)
     for image in content.images:
-        stated = PureWindowsPath(image.file_name)  # which takes either kind of slash
-        named = [p for p in folder.images_by_stem.get(stated.stem, []) if p.name == stated.name]
-        # instances_val2017.json goes with the folder val2017.
-        hint = file.parent.joinpath(
-            file.stem.rpartition("_")[2], *stated.parts[bool(stated.anchor) :]
-        )
-        if path := folder.partner(hint, named):
-            yield Item(path, tuple(labels[image.id]), split=split, key=image.id)
-        else:
-            folder.warn(file, f"{image.file_name} is listed, but not there")
+        if path := paths.get(image.file_name):
+            size, own = stated_size(image.width, image.height), tuple(labels[image.id])
+            yield Item(path, own, split=split_named(part), key=image.id, stated_size=size)

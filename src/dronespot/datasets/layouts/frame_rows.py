@@ -1,50 +1,48 @@
 """Drone-vs-Bird and both forms of NPS-Drones: a text file for each video, a row for each frame."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dronespot.datasets.dataset import Item, Label
 from dronespot.datasets.folder import Folder, opening
+from dronespot.datasets.pairing import pair
 from dronespot.datasets.rows import around, from_size, whole
 
 Row = tuple[int, list[Label]]
 
-_NPS_NAME = re.compile(r"(?:clip|video)_0*(\d+)(?:_gt)?", re.IGNORECASE)
+_NPS_NAME = re.compile(r"(?:clip|video(?=_\d+_gt))_0*(\d+)(?:_gt)?", re.IGNORECASE)
 
 
 def find(folder: Folder) -> list[Path]:
-    videos = _videos(folder)
-    return [file for file in folder.files(".txt") if _name(file) in videos]
+    return list(_videos(folder))
 
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
-    videos, seen = _videos(folder), set()
-    for file in files:
-        parse, labels = _parser(opening(file)), {}
+    for file, video in pair(folder, _videos(folder)).items():
+        parse, labels = _parser(opening(file)), defaultdict[int, list[Label]](list)
         for line, row in folder.rows(file):
             with folder.reading(file, line):
                 frame, found = parse(row)
-                labels[frame] = found
+                labels[frame] += found
         with folder.reading(file):
-            video = folder.partner(file, videos[_name(file)])
-            if video is None or video in seen:
-                raise ValueError(f"{video} has another label file too")
-            seen.add(video)
             yield from folder.frames(file, video, labels)
 
 
-def _name(path: Path) -> str:
-    """Clip_1.mov, Clip_001.txt and Video_1_gt.txt are one clip."""
-    match = _NPS_NAME.fullmatch(path.stem)
-    return f"clip_{match[1]}" if match else path.stem
-
-
-def _videos(folder: Folder) -> dict[str, list[Path]]:
-    videos: dict[str, list[Path]] = {}
+def _videos(folder: Folder) -> dict[Path, list[Path]]:
+    """Of each text file's name. Failing that, NPS calls Clip_1.mov `Clip_001` and `Video_1_gt`."""
+    clips, found = defaultdict(list), {}
     for video in folder.videos:
-        videos.setdefault(_name(video), []).append(video)
-    return videos
+        if match := _NPS_NAME.fullmatch(video.stem):
+            clips[match[1]].append(video)
+    for file in folder.files(".txt"):
+        videos = folder.videos_by_stem.get(file.stem)
+        if not videos and (match := _NPS_NAME.fullmatch(file.stem)):
+            videos = folder.videos_by_stem.get(file.stem.removesuffix("_gt")) or clips[match[1]]
+        if videos:
+            found[file] = videos
+    return found
 
 
 def _parser(start: str) -> Callable[[str], Row]:

@@ -10,17 +10,21 @@ from dronespot.core.text import read_text
 from dronespot.datasets.dataset import Corners, Item, Label
 from dronespot.datasets.folder import Folder
 from dronespot.datasets.layouts.coco import has_keys
-from dronespot.datasets.rows import around
+from dronespot.datasets.pairing import pair_pictures
+from dronespot.datasets.rows import around, stated_size
 
 
 class _Shape(msgspec.Struct):
     label: str
     points: list[tuple[float, float]]
     shape_type: str | None = None
+    difficult: bool | None = None
 
 
-class _File(msgspec.Struct):
+class _File(msgspec.Struct, rename="camel"):
     shapes: list[_Shape]
+    image_width: float | None = None
+    image_height: float | None = None
 
 
 def find(folder: Folder) -> list[Path]:
@@ -29,11 +33,12 @@ def find(folder: Folder) -> list[Path]:
 
 
 def read(folder: Folder, files: list[Path]) -> Iterator[Item]:
-    for file in files:
+    for file, image in pair_pictures(folder, files).items():
         with folder.reading(file):
-            shapes = msgspec.json.decode(read_text(file), type=_File).shapes
-            if image := folder.partner(file, folder.images_by_stem[file.stem]):
-                yield Item(image, tuple(Label(shape.label, _box(shape)) for shape in shapes))
+            content = msgspec.json.decode(read_text(file), type=_File, strict=False)
+            labels = (Label(s.label, _box(s), difficult=bool(s.difficult)) for s in content.shapes)
+            size = stated_size(content.image_width, content.image_height)
+            yield Item(image, tuple(labels), stated_size=size)
 
 
 def _box(shape: _Shape) -> Corners:
