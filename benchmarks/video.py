@@ -29,6 +29,7 @@ from dronespot.inference.runtime import compile_graph
 from dronespot.media.images import read_image
 from dronespot.media.video import VideoReader
 from dronespot.pipeline.batch import detect_all
+from dronespot.pipeline.result import Result
 from dronespot.pipeline.sources import find_sources
 from dronespot.speed.patrol import write_patrol
 
@@ -52,8 +53,7 @@ def decoding(video: Path) -> Timing:
 def tracking(video: Path, save: bool = False, **settings: Any) -> Timing:
     folder = video.parent / "saved" if save else None
     events = detect_all(Detector(**settings), find_sources([str(video)])[0], folder)
-    next(events)  # the file was opened
-    return between_first_and_last(events)
+    return between_first_and_last(event for event in events if isinstance(event, Result))
 
 
 def without_expert(video: Path) -> Timing:
