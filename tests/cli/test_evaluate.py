@@ -39,6 +39,15 @@ def test_a_model_and_its_results_in_every_format_score_the_same(tmp_path):
         assert (*box.ltrb, box.confidence) == pytest.approx((*best["box"], best["score"]), abs=0.02)
 
 
+def test_a_report_replaces_only_an_earlier_report(tmp_path):
+    write_files(tmp_path / "d", LAYOUTS["Roboflow COCO"])
+    write_files(tmp_path, {"r.json": [], "mine.html": "<!doctype html><h1>Notes</h1>"})
+    call = ["evaluate", "d", "--predictions", "r.json", "--report"]
+    names = ["r.html", "r.html", "mine.html"]
+    assert [run(*call, name, cwd=tmp_path).returncode for name in names] == [0, 0, 2]
+    assert (tmp_path / "mine.html").read_text().endswith("Notes</h1>")
+
+
 def test_perfect_predictions_on_a_roboflow_export_score_one(tmp_path):
     write_files(tmp_path / "d", LAYOUTS["Roboflow COCO"])
     result = {"image_id": 1, "category_id": 1, "bbox": [80, 30, 40, 40], "score": 0.5}

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from dronespot.cli import options
 from dronespot.cli.console import extra, progress_bar, say, say_table
 from dronespot.cli.labels import LabelOffset, offsets, show_warnings
-from dronespot.core.atomic import write_atomically
+from dronespot.core.atomic import require_replaceable, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, ModelFile, shipped_models
 from dronespot.datasets import check
@@ -21,7 +21,7 @@ from dronespot.evaluation import collect
 from dronespot.evaluation.false_tracks import false_tracks
 from dronespot.evaluation.groups import grouping
 from dronespot.evaluation.metrics import Scoring
-from dronespot.evaluation.report import false_track_report
+from dronespot.evaluation.report import SIGNATURE, false_track_report
 from dronespot.evaluation.report import report as make_report
 from dronespot.evaluation.tables import false_track_tables, tables
 from dronespot.pipeline.detector import Detector
@@ -60,6 +60,8 @@ def evaluate(
         raise UsageError("give --model or --predictions, not both")
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{report}: the report's name must end in .html")
+    if report:
+        require_replaceable(report, SIGNATURE)
     whole = collect.open_scored(data, layout, offsets(label_offset))
     dataset, renamed = collect.scored_part(whole, split), options.pairs(rename)
     group = grouping(groups, dataset.items) if groups else None

@@ -18,6 +18,9 @@ from dronespot.evaluation.tables import Table, false_track_tables, tables
 from dronespot.media.sheets import as_jpeg, close_up
 
 _SHOWN, _SHOWN_PER_FILE = 24, 2
+SIGNATURE = rb'<!doctype html>\n<html lang="en"><meta .*\n<title>.*</title><style>'
+"""How every report begins, and so which pages a new one may replace."""
+
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1f2328; max-width: 68rem; margin: auto;
        padding: 1rem; overflow-wrap: anywhere }
