@@ -22,6 +22,7 @@ from paho.mqtt.client import CallbackAPIVersion, Client
 from tests.helpers import COMMAND
 
 PASSWORD = "s3cret!@x"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def program(name):
@@ -66,7 +67,7 @@ class Server:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
-def mediamtx(folder):
+def mediamtx(folder, **more):
     port, config = free_port(), folder / "mediamtx.yml"
     users = [
         {"user": "any", "permissions": [{"action": "publish"}]},
@@ -80,7 +81,7 @@ def mediamtx(folder):
     settings |= dict.fromkeys(["rtmp", "hls", "webrtc", "srt"], False) | {
         "paths": {"all_others": {}}
     }
-    config.write_text(json.dumps(settings))
+    config.write_text(json.dumps(settings | more))
     return Server([program("mediamtx"), config], port)
 
 
@@ -162,7 +163,29 @@ class Subscriber:
         self.client.loop_stop()
 
 
-class Watcher:
+class Api:
+    """A client of the page at `port`."""
+
+    def request(self, path, method="GET", body=None, **headers):
+        names = {name.replace("_", "-"): value for name, value in headers.items()}
+        request = urllib.request.Request(
+            f"http://127.0.0.1:{self.port}{path}", body, names, method=method
+        )
+        try:
+            with DIRECT.open(request) as response:
+                return response.status, response.read()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read()
+
+    def get(self, path):
+        return json.loads(self.request(path)[1])
+
+    def change(self, path, method="POST", content=None):
+        body = None if content is None else json.dumps(content).encode()
+        return self.request(path, method, body, X_Dronespot="1", Content_Type="application/json")[0]
+
+
+class Watcher(Api):
     """`dronespot watch`, with its data and its output in `folder`."""
 
     def __init__(self, folder, *arguments, config=""):
@@ -190,22 +213,6 @@ class Watcher:
     def messages(self, *kinds):
         lines = (self.folder / "stdout").read_text().split("\n")[:-1]
         return [m for m in map(json.loads, lines) if m["type"] in kinds]
-
-    def request(self, path, method="GET", body=None, **headers):
-        names = {name.replace("_", "-"): value for name, value in headers.items()}
-        request = urllib.request.Request(
-            f"http://127.0.0.1:{self.port}{path}", body, names, method=method
-        )
-        try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(
-                request
-            ) as response:
-                return response.status, response.read()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read()
-
-    def get(self, path):
-        return json.loads(self.request(path)[1])
 
     def close(self):
         self.process.kill()
@@ -263,3 +270,11 @@ class Site:
     def close(self):
         self._server.shutdown()
         self._server.server_close()
+
+
+def ntfy(folder):
+    port = free_port()
+    (folder / "ntfy.yml").write_text("")
+    options = {"config": folder / "ntfy.yml", "listen-http": f"127.0.0.1:{port}"}
+    options |= {"base-url": f"http://127.0.0.1:{port}", "attachment-cache-dir": folder / "files"}
+    return Server([program("ntfy"), "serve", *(f"--{k}={v}" for k, v in options.items())], port)

@@ -8,10 +8,11 @@ import pytest
 
 from dronespot import InputError, UsageError
 from dronespot.live.addresses import masked
+from dronespot.live.alerts.notify import Notifier
+from dronespot.live.alerts.webhook import Webhook
 from dronespot.live.cameras.connect import connect
 from dronespot.live.cameras.stream import LoginError
 from dronespot.live.config import CameraConfig, load_config
-from dronespot.live.webhook import Webhook
 from dronespot.media.sheets import as_jpeg
 from tests.helpers import sky
 from tests.live.servers import certificate
@@ -83,6 +84,12 @@ def test_a_password_with_no_clear_end_is_refused_and_not_repeated(login):
         assert "s3c" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("login", ["me:s3c#ret", "me:s3c/ret", "me:s3c?ret"])
+def test_so_is_one_that_apprise_would_misread(login):
+    with pytest.raises(UsageError, match="%23"):
+        Notifier(f"ntfy://{login}@127.0.0.1:1/topic", 1, "")
+
+
 def test_alerts_go_through_the_proxy_and_cameras_do_not(tmp_path, site, monkeypatch):
     proxy, hook, tls = site(), site(), certificate(tmp_path)
     for name in ("http_proxy", "https_proxy"):
@@ -95,7 +102,7 @@ def test_alerts_go_through_the_proxy_and_cameras_do_not(tmp_path, site, monkeypa
             attempt(f"{scheme}://me:pw@{camera.host}/sky", ca_file=str(tls[0]))
         assert camera.requests
 
-    Webhook(f"{hook.url}/alerts", None).send({"type": "online"})
+    Webhook(f"{hook.url}/alerts").send({"type": "online"}, None)
 
     assert [request.path for request in proxy.requests] == [f"{hook.url}/alerts"]
 

@@ -2,21 +2,24 @@
 
 import json
 import logging
-from contextlib import closing
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from msgspec.structs import replace
+from typer import Argument, Exit, Option
 
-from dronespot.cli.console import extra, messages, printable
+from dronespot.cli.console import extra, messages, printable, say
 from dronespot.cli.signals import Stop
+from dronespot.core.errors import UsageError
 from dronespot.pipeline.line_file import STANDARD_OUTPUT, LineFile
 
 
 def watch(
     urls: Annotated[
         list[str] | None,
-        Argument(metavar="URL...", help="RTSP or MJPEG addresses, /dev/video0, or video files."),
+        Argument(metavar="URL...", help="Cameras' addresses, /dev/video0, or video files."),
     ] = None,
     config: Annotated[Path | None, Option(metavar="FILE", help="Settings, in TOML.")] = None,
     port: Annotated[
@@ -29,25 +32,55 @@ def watch(
     model: Annotated[
         str | None, Option(metavar="NAME|FILE", help="A shipped model or an exported file.")
     ] = None,
+    notify: Annotated[
+        list[str] | None,
+        Option(metavar="URL", help="Send alerts to this Apprise address. Repeatable."),
+    ] = None,
+    test_alert: Annotated[
+        bool, Option("--test-alert", help="Try every channel, say what happened, and end.")
+    ] = False,
 ) -> None:
     with extra("live"):
+        from dronespot.live.alerts.channels import try_channels
         from dronespot.live.config import load_config
         from dronespot.live.watch import Watch
-        from dronespot.live.web import serving
+        from dronespot.live.web.server import listen, serving
 
-    settings = load_config(config, urls or (), port=port, data_dir=data_dir, model=model)
+    settings = load_config(
+        config, urls or (), notify or (), port=port, data_dir=data_dir, model=model
+    )
+    if test_alert:
+        raise Exit(_report(try_channels(settings)))
+    if not settings.cameras:
+        raise UsageError("name a camera's address, or a --config file with cameras")
     logging.getLogger("dronespot").addHandler(_ToMessages())
     logging.getLogger("dronespot").setLevel(logging.INFO)
     with (
         Stop() as stop,
         closing(LineFile(STANDARD_OUTPUT)) as output,
-        Watch(settings, lambda message: output.write(json.dumps(message) + "\n")) as running,
-        serving(running) as address,
+        listen(settings.host, settings.port) as listener,
+        Watch(
+            replace(settings, port=listener.getsockname()[1]),  # for links, if any port would do
+            lambda message: output.write(json.dumps(message) + "\n"),
+        ) as running,
+        serving(running, listener) as address,
     ):
         messages.print(f"The page is at {address}")
         running.run(stop.is_asked)
 
 
+def _report(outcomes: Iterable[tuple[str, str]]) -> int:
+    """Prints each channel's outcome, and gives the exit status."""
+    failures = []
+    for channel, failure in outcomes:
+        say(printable(f"{channel}: {f'failed: {failure}' if failure else 'sent'}"))
+        failures.append(failure)
+    if not failures:
+        raise UsageError("there is no channel to try: give --notify, or a --config file with one")
+    return int(any(failures))
+
+
 class _ToMessages(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        messages.print(printable(record.getMessage()))
+        with suppress(OSError):  # a log on a full disk must stop no alert
+            messages.print(printable(record.getMessage()))

@@ -45,6 +45,10 @@ def split_login(url: str) -> tuple[str, tuple[str, str] | None]:
     return f"{scheme}://{host}{rest}", (unquote(user), unquote(password)) if login else None
 
 
+def http_url(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
 def trusted_certificates() -> str:
     """The file of the system's authorities, or of Mozilla's where the system keeps none."""
     return ssl.get_default_verify_paths().cafile or certifi.where()

@@ -1,7 +1,8 @@
-"""What `dronespot watch` can be told."""
+"""What `dronespot watch` can be told. The manual says what each setting means."""
 
 import ipaddress
 import re
+import socket
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,26 +14,33 @@ from dronespot.core.card import Share
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, Precision
 from dronespot.core.settings import Settings, load_settings
-from dronespot.live.addresses import check_address
+from dronespot.live.addresses import check_address, http_url
 
 _SCHEMES = ("rtsp", "rtsps", "rtmp", "rtmps", "http", "https", "rtp", "tcp", "udp")
 
 Seconds = Annotated[float, Meta(ge=0, le=1e6)]
 Port = Annotated[int, Meta(ge=0, le=65535)]
+Polygon = Annotated[tuple[tuple[Share, Share], ...], Meta(min_length=3, max_length=200)]
 
 
-class CameraConfig(Settings, frozen=True, kw_only=True):
+class Tuning(Settings, frozen=True, kw_only=True):
+    """A camera's settings that the page can change too."""
+
+    threshold: Share | None = None
+    min_size: Annotated[float, Meta(ge=0, le=10_000)] = 0
+    ignore_polygons: Annotated[tuple[Polygon, ...], Meta(max_length=100)] = ()
+
+
+class CameraConfig(Tuning, frozen=True, kw_only=True):
     url: str
     name: Annotated[str, Meta(max_length=100)] = ""
     transport: Literal["tcp", "udp"] = "tcp"
     ca_file: str = ""
     verify_tls: bool = True
     ignore: tuple[tuple[Share, Share, Share, Share], ...] = ()
-    """Zones as x1, y1, x2, y2, in shares of the picture."""
     field_of_view: Annotated[float, Meta(gt=0, lt=180)] | None = None
-    """Horizontal, in degrees. With it come bearings and collision warnings."""
+    frozen_after: Seconds = 20
     loop: bool = False
-    """Whether a file starts again at its end."""
 
     @property
     def scheme(self) -> str:
@@ -57,9 +65,7 @@ class CameraConfig(Settings, frozen=True, kw_only=True):
 
 class EventConfig(Settings, frozen=True, kw_only=True):
     gap: Seconds = 10
-    """A visit ends when no drone was tracked for this long."""
     cool_down: Seconds = 30
-    """An event that starts this soon after a camera's last alert is stored, but not announced."""
     clip_before: Annotated[float, Meta(ge=0, le=60)] = 4
     clip_length: Seconds = 60
     keep_days: Annotated[float, Meta(gt=0)] = 30
@@ -69,14 +75,11 @@ class EventConfig(Settings, frozen=True, kw_only=True):
 class MqttConfig(Settings, frozen=True, kw_only=True):
     host: Annotated[str, Meta(min_length=1)]
     port: Port = 0
-    """By default 1883, or 8883 with TLS."""
     username: str = ""
     password: str = ""
     tls: bool = False
     ca_file: str = ""
-    """For a broker whose certificate the system does not trust. It implies `tls`."""
     topic: Annotated[str, Meta(pattern=r"^[^+#\x00]*$")] = ""
-    """By default `dronespot/` and an id that is kept in the data folder."""
     home_assistant: bool = True
 
 
@@ -90,20 +93,29 @@ class Config(Settings, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: Port = 8470
     password: str = ""
+    public_url: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
+    notify: tuple[str, ...] = ()
     webhook: Annotated[str, Meta(pattern=r"^(https?://\S+)?$")] = ""
     mqtt: MqttConfig | None = None
     events: EventConfig = EventConfig()
 
+    @property
+    def page_url(self) -> str:
+        """Where links in alerts lead."""
+        host = socket.gethostname() if self.host in ("", "0.0.0.0", "::") else self.host
+        return self.public_url.rstrip("/") or http_url(host, self.port)
 
-def load_config(file: Path | None, urls: Sequence[str] = (), **overrides: Any) -> Config:
-    """The file's settings, with more cameras, and with the overrides that are not None."""
+
+def load_config(
+    file: Path | None, urls: Sequence[str] = (), notify: Sequence[str] = (), **overrides: Any
+) -> Config:
+    """The file's settings, with more cameras and services, and the overrides that are not None."""
     config: Config = load_settings(file, Config) if file else Config()
     cameras = (*config.cameras, *(CameraConfig(url=url) for url in urls))
     # A name made from an address could carry its password.
     named = tuple(replace(c, name=c.name or f"camera{n}") for n, c in enumerate(cameras, 1))
     config = replace(config, cameras=named, **{k: v for k, v in overrides.items() if v is not None})
-    if not named:
-        raise UsageError("name a camera's address, or a --config file with cameras")
+    config = replace(config, notify=(*config.notify, *notify))
     if len({camera.slug for camera in named}) < len(named):
         raise UsageError("two cameras have the same name")
     for camera in named:

@@ -17,9 +17,10 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+_CHALLENGE = {"WWW-Authenticate": 'Basic realm="dronespot", charset="UTF-8"'}
 
 
-class Guard:
+class AuthMiddleware:
     def __init__(self, password: str) -> None:
         self._password = password.encode()
 
@@ -32,9 +33,11 @@ class Guard:
 
     def _refusal(self, request: Request) -> Response | None:
         if self._password and not secrets.compare_digest(_offered(request), self._password):
-            return Response(
-                "A password is needed.", 401, {"WWW-Authenticate": 'Basic realm="dronespot"'}
-            )
+            is_wrong = "authorization" in request.headers
+            # The page's own requests get no challenge, or the browser would hold them for a login.
+            challenge = {} if request.headers.get("x-dronespot") == "page" else _CHALLENGE
+            text = "The password is wrong." if is_wrong else "A password is needed."
+            return Response(text, 401, challenge, "text/plain")
         # Another site can point its own name at 127.0.0.1, but then the browser sends that name.
         if not self._password and not _names_loopback(request.headers.get("host", "")):
             return Response("Without a password, only localhost is served.", 403)

@@ -1,0 +1,13 @@
+FROM python:3.13-slim
+
+RUN --mount=type=bind,target=/source \
+    pip install --no-cache-dir "/source[live]" \
+    && useradd --uid 1000 --create-home --groups video dronespot \
+    && install -d -o dronespot -m 700 /data
+
+USER 1000
+WORKDIR /data
+VOLUME /data
+EXPOSE 8470
+ENTRYPOINT ["dronespot"]
+CMD ["watch", "--config", "/run/secrets/config", "--data-dir", "/data"]

@@ -1,0 +1,1 @@
+"""Tracks to events, with zones and clips, for live cameras and recordings alike."""

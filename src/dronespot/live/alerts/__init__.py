@@ -1,0 +1,1 @@
+"""Messages to the user, and the channels that carry them."""
