@@ -8,11 +8,15 @@ The servers and the cameras run on the same cores. Their films are drawn, and en
 import argparse
 import json
 import statistics
+import subprocess
 import tempfile
+import threading
 import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +27,8 @@ from tests.helpers import drone
 from tests.live.servers import (
     PASSWORD,
     Publisher,
+    Server,
+    Site,
     Subscriber,
     Watcher,
     encoded,
@@ -46,7 +52,14 @@ def frames(width: int, height: int, rate: int, visited: bool) -> Iterator[Pixels
 
 class Rig:
     def __init__(
-        self, stack: ExitStack, cameras: int, width: int, height: int, rate: int, model: str
+        self,
+        stack: ExitStack,
+        cameras: int,
+        width: int,
+        height: int,
+        rate: int,
+        model: str,
+        config: str = "",
     ) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.empty, self.visited = (
@@ -64,7 +77,7 @@ class Rig:
         urls = [
             f"rtsp://admin:{PASSWORD}@127.0.0.1:{self.server.port}/cam{n}" for n in range(cameras)
         ]
-        config = f'mqtt = {{host = "127.0.0.1", port = {self.broker.port}}}\n'
+        config += f'mqtt = {{host = "127.0.0.1", port = {self.broker.port}}}\n'
         config += "events = {gap = 2, cool_down = 0}"
         watcher = Watcher(folder / "watcher", *urls, "--model", model, config=config)
         self.watcher = stack.enter_context(closing(watcher))
@@ -77,9 +90,11 @@ class Rig:
         until(lambda: all(camera["online"] for camera in self.health()))
         time.sleep(8)  # in which the graphs are compiled for this size
 
+    def published(self) -> list[dict]:
+        return list(map(json.loads, self.listener.payloads("/events")))
+
     def alerts(self) -> set[str]:
-        messages = map(json.loads, self.listener.payloads("/events"))
-        return {message["event"]["id"] for message in messages if message["type"] == "new"}
+        return announced(self.published())
 
     def show_a_drone(self, seconds: float) -> None:
         self.cameras[0].began.clear()
@@ -123,21 +138,92 @@ def cameras(stack: ExitStack, model: str) -> None:
 
 
 def outages(stack: ExitStack, model: str) -> None:
-    """Ten rounds of three minutes, each with a visit before the broker is killed and one after."""
-    rig, start = Rig(stack, 1, 640, 360, 5, model), time.monotonic()
+    """Ten rounds of three minutes, with four visits each. It mounts a small disk, so it needs root.
+
+    A visit comes when all is well, one while the broker is killed, one while the disk is full, and
+    one while the webhook hangs. Then the RTSP server is killed.
+    """
+    disk = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=64m", "tmpfs", disk], check=True)
+    stack.callback(subprocess.run, ["umount", disk])
+    hook = Hook(stack)
+    settings = f'data_dir = "{disk}/data"\nwebhook = "{hook.site.url}"\n'
+    rig, start = Rig(stack, 1, 320, 240, 3, model, settings), time.monotonic()
     for round_ in range(1, 11):
-        rig.show_a_drone(8)
-        rig.broker.kill()
-        rig.show_a_drone(8)
-        rig.server.kill()
-        time.sleep(20)
-        rig.broker.start()
-        rig.server.start()
+        rig.show_a_drone(12)
+        for fault in (killed(rig.broker), filled(disk), hook.hanging()):
+            with fault:
+                rig.show_a_drone(12)
+        with killed(rig.server):
+            time.sleep(20)
         rig.wait_until_online()
         time.sleep(max(0, start + 180 * round_ - time.monotonic()))
+
         stored = {event["id"] for event in rig.watcher.get("/api/events")}
-        counts = f"{2 * round_} visits, {len(stored)} events, {len(stored & rig.alerts())} alerts"
-        print(f"{3 * round_} minutes: {counts}, {rig.megabytes():.0f} MB", flush=True)
+        channels = rig.watcher.messages("new"), rig.published(), hook.taken
+        alerts = ", ".join(str(len(announced(messages))) for messages in channels)
+        print(
+            f"{3 * round_} minutes: {4 * round_} visits, {len(stored)} events; alerts on standard"
+            f" output, MQTT and the webhook: {alerts}; {rig.megabytes():.0f} MB;"
+            f" faults left: {rig.watcher.get('/api/health')['faults']}",
+            flush=True,
+        )
+    for fault, times in Counter(m["fault"] for m in rig.watcher.messages("fault")).most_common():
+        print(f"Told {times} times: {fault}")
+
+
+class Hook:
+    """A webhook that can hang. It takes no message that comes while it does."""
+
+    def __init__(self, stack: ExitStack) -> None:
+        self.taken: list[dict] = []
+        self._working = threading.Event()
+        self._working.set()
+        self.site = stack.enter_context(closing(Site(self._answer)))
+
+    @contextmanager
+    def hanging(self) -> Iterator[None]:
+        self._working.clear()
+        yield
+        self._working.set()
+
+    def _answer(self, request: Any) -> tuple[int, dict, bytes]:
+        if self._working.is_set():
+            self.taken.append(json.loads(request.body))
+            return 204, {}, b""
+        self._working.wait()
+        return 504, {}, b""
+
+
+@contextmanager
+def killed(server: Server) -> Iterator[None]:
+    server.kill()
+    yield
+    server.start()
+
+
+@contextmanager
+def filled(disk: Path) -> Iterator[None]:
+    """Another program takes every byte, also those that pruning frees."""
+    done = threading.Event()
+
+    def fill() -> None:
+        with (disk / "filler").open("wb", buffering=0) as file:
+            while not done.wait(0.05):
+                with suppress(OSError):
+                    while file.write(bytes(2**16)):
+                        pass
+
+    thread = threading.Thread(target=fill)
+    thread.start()
+    yield
+    done.set()
+    thread.join()
+    (disk / "filler").unlink()
+
+
+def announced(messages: list[dict]) -> set[str]:
+    return {message["event"]["id"] for message in messages if message["type"] == "new"}
 
 
 def main() -> None:
