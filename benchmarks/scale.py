@@ -17,7 +17,7 @@ from pathlib import Path
 from benchmarks.video import peak_megabytes
 from dronespot import Detector
 from dronespot.datasets.recognise import open_dataset
-from dronespot.live.store import Event, Store
+from dronespot.live.storage.store import Event, Store
 from dronespot.pipeline.batch import detect_all
 from dronespot.pipeline.sources import find_sources
 from tests.helpers import sky, write_sky, write_video
@@ -55,15 +55,15 @@ def stored_events(folder: Path, count: int) -> Work:
     store._db.execute("PRAGMA synchronous = OFF")
     for age in range(count):
         then = time.time() - 3600 - age
-        store.save(Event(f"{age:032x}", "camera", then, then, then), None)
-    store.prune(days=30, gigabytes=5)
+        store.save(Event(f"{age:032x}", "camera", then, then, then))
+    store.prune(time.time() - 30 * 86_400, max_bytes=5e9)
     store.close()
 
     def work() -> None:
         store = Store(folder)
-        store.end_interrupted()
+        store.unended()
         store.events()
-        store.prune(days=30, gigabytes=5)
+        store.prune(time.time() - 30 * 86_400, max_bytes=5e9)
 
     return work
 
