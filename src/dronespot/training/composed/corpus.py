@@ -19,8 +19,9 @@ from dronespot.synthetic.fixtures import draw_fixture
 from dronespot.synthetic.look_alikes import KINDS, draw_look_alike
 from dronespot.synthetic.sprites import Sprite
 from dronespot.training.composed.urn import Urn
+from dronespot.training.holdout import hold_out
 from dronespot.training.recipe import Recipe, Source
-from dronespot.training.sources import OpenSource, is_held_out
+from dronespot.training.sources import OpenSource
 
 _LOOSE_SHRINK = 0.6  # for a loose box whose object cannot be told from its ground
 _SMALLEST_SPRITE, _LARGEST_SPRITE = 20, 192  # a smaller cut-out is just a smudge
@@ -65,15 +66,15 @@ def load_corpus(recipe: Recipe, sources: list[OpenSource]) -> tuple[Corpus, Corp
     pictures: tuple[list[Picture], list[Picture]] = [], []
     cutouts: list[tuple[Sprite, int]] = []
     for source, items, _, indices in sources:
+        aside = hold_out(items, recipe)
         for item, frame in load(_thinned(items, source.megapixels)):
             picture, lifted = _prepare(item, frame.pixels, source, indices)
-            pictures[is_held_out(item, recipe)].append(picture)
-            cutouts += [] if is_held_out(item, recipe) else lifted
+            pictures[item in aside].append(picture)
+            cutouts += [] if item in aside else lifted
 
     sprites = _sprites(recipe, cutouts)
     training, held_out = pictures
-    # A set too small to spare a file is judged on what it is trained on.
-    if len(held_out) < 3 or len(training) < len(held_out):
+    if not (training and held_out):  # a handful of pictures is validated on itself
         training = held_out = training + held_out
     return _corpus(training, sprites), _corpus(held_out, sprites)
 
