@@ -50,6 +50,7 @@ def test_a_papers_model_is_killed_resumed_exported_and_finds_drones(data, tmp_pa
         done.stderr
     )
     assert "round 1 of" not in done.stderr
+    assert ModelFile.open(done.stdout.strip()).card.architecture == "yolov5s-ngn"
     left = {path.name.removeprefix("detector-") for path in tmp_path.iterdir()}
     assert {"recipe.toml", "history.csv", "curves.svg", "batch.jpg"} <= left
     history = Checkpoint.load(tmp_path / "detector.safetensors").history
@@ -100,6 +101,9 @@ def test_labelled_data_adapts_the_shipped_model(data, tmp_path):
     done = run("train", "--data", data, "--out", tmp_path, *SMALL_ADAPT)
     assert done.returncode == 0, done.stderr
     adapted, shipped = ModelFile.open(done.stdout.strip()), ModelFile.open("default")
+    assert "recall on 40 drawn drones" in done.stderr
+    assert " labelled drones that were not trained on" in done.stderr
+    assert (tmp_path / "start.zip").read_bytes() == shipped.path.read_bytes()
     assert adapted.weights() != shipped.weights()
     assert adapted.graph("expert", "int8") != shipped.graph("expert", "int8")
     assert adapted.card.verify == shipped.card.verify

@@ -70,3 +70,19 @@ def test_the_rate_warms_up_and_falls_by_a_cosine():
     )
     rates = [learning_rate(schedule, step) for step in (0, 9, 500, 1000)]
     assert rates == pytest.approx([0.2, 2, 1.1, 0.2], abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("settings", "name", "architecture"),
+    [
+        ({}, "efficientlite-asff", "efficientlite-asff"),
+        ({"model": "yolov5s-asff"}, "yolov5s-asff", "yolov5s-asff"),
+        ({"model": "yolov5s-asff", "name": "mine"}, "mine", "yolov5s-asff"),
+        ({"box_loss": "ciou"}, "efficientlite-asff", "efficientlite-asff"),
+        ({"neck": "pan"}, "yolov5s-efficientlite", "yolov5s-efficientlite"),
+        ({"neck": "my.necks:Neck"}, "efficientlite+my.necks.Neck", "efficientlite+my.necks:Neck"),
+    ],
+)
+def test_a_model_is_never_named_after_another_architecture(settings, name, architecture):
+    recipe = load_recipe("liu2022", settings)
+    assert (recipe.model_name, recipe.architecture) == (name, architecture)

@@ -73,6 +73,8 @@ class Credit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Card(msgspec.Struct, frozen=True, kw_only=True):
     format_version: int = FORMAT_VERSION
     name: str
+    architecture: str = ""
+    """`two-stage`, a name that `dronespot models` lists, or `backbone+neck`. Old cards lack it."""
     classes: Names
     look_alikes: tuple[str, ...] = ()
     """Further columns of the `verify` graph's scores, reported on request. New in version 2."""

@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple, cast
 
 import msgspec
@@ -9,9 +10,17 @@ import numpy as np
 import torch
 
 from dronespot.core.arrays import Floats, Pixels
+from dronespot.core.atomic import write_atomically
 from dronespot.core.card import Card, FullSize, Resized
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import EXPERT, SUFFIX, ModelFile, Precision, write_model
+from dronespot.core.model_file import (
+    DEFAULT_MODEL,
+    EXPERT,
+    SUFFIX,
+    ModelFile,
+    Precision,
+    write_model,
+)
 from dronespot.inference.runtime import compile_graph
 from dronespot.media.resample import round_up
 from dronespot.networks.anchor_detector import AnchorDetector
@@ -24,12 +33,15 @@ from dronespot.training.checkpoint import Checkpoint
 from dronespot.training.composed.crops import scan_rule
 from dronespot.training.graphs import Scan, Verify
 from dronespot.training.quantise import quantise, score_error
+from dronespot.training.recall import Recall, check_recall
 from dronespot.training.recipe import AnchorRecipe, Recipe, TwoStageRecipe
 from dronespot.training.run_folder import RunFolder
+from dronespot.training.start import open_start, start_in_first_export
 from dronespot.training.tasks import verifier as verifier_task
 from dronespot.training.tasks.resized import resized_rule
 
 _MAX_FLOAT_ERROR, _MAX_INT8_ERROR = 0.01, 0.25
+_FIRST_DOUBT = 2.0  # what model format 1 implied
 _GRAPHS = {"detector": "scan", "scanner": "scan", "verifier": "verify", EXPERT: EXPERT}
 
 
@@ -37,16 +49,22 @@ class Exported(NamedTuple):
     path: Path
     errors: dict[str, float]
     """How far each new INT8 graph's scores are from float, as a share of their mean."""
+    recalls: list[Recall]
+    """Before and after training, for a run that began from a model."""
 
 
 def export(run: RunFolder, folder: Path | None = None) -> Exported:
     """Write the run's best weights as a model file, in its own folder by default.
 
-    If a graph does not agree with its network on the held-out samples, nothing is written.
+    Nothing is written if a graph does not agree with its network on the held-out samples, or if
+    the model misses many of the drones that its start found.
     """
     networks = weights.build_networks(run.recipe)
     graphs: dict[tuple[str, Precision], bytes] = {}
-    start = ModelFile.open(run.recipe.start) if run.recipe.start else None
+    start = baseline = open_start(run)
+    if run.recipe.start and not start:
+        start, shipped = start_in_first_export(run), ModelFile.open(DEFAULT_MODEL)
+        baseline = shipped if shipped.card.classes == run.recipe.classes else None
     errors, seconds = {}, 0.0
     for name in networks:
         if not run.checkpoint(name).exists():
@@ -69,9 +87,13 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
         converted = convert(module, np.load(run.samples(name)), graph)
         graphs[graph, "float"], graphs[graph, "int8"], errors[graph] = converted
 
-    path = (folder or run.path) / f"{run.recipe.name}{SUFFIX}"
-    write_model(path, _card(run.recipe, start, networks, seconds), graphs, weights.pack(networks))
-    return Exported(path, errors)
+    path = (folder or run.path) / f"{run.recipe.model_name}{SUFFIX}"
+    with TemporaryDirectory() as scratch:
+        draft = Path(scratch, path.name)
+        write_model(draft, _card(run, start, networks, seconds), graphs, weights.pack(networks))
+        recalls = check_recall(run, baseline.path, draft) if baseline else []
+        write_atomically(path, draft.read_bytes())
+    return Exported(path, errors, recalls)
 
 
 def _fits(start: ModelFile, graph: str, recipe: Recipe) -> bool:
@@ -105,8 +127,9 @@ def _best_scores(onnx: bytes, samples: Pixels) -> Floats:
 
 
 def _card(
-    recipe: Recipe, start: ModelFile | None, networks: weights.Networks, seconds: float
+    run: RunFolder, start: ModelFile | None, networks: weights.Networks, seconds: float
 ) -> Card:
+    recipe = run.recipe
     scanner = cast(AnchorDetector, next(iter(networks.values())))
     rule: FullSize | Resized = scan_rule(scanner)
     frame = 1920, round_up(1080, scanner.side_multiple)
@@ -117,16 +140,21 @@ def _card(
     data = ", ".join(path.name for path in (*folders, *map(Path, recipe.negatives)))
     training, credits = f"{seconds / 60:.0f} minutes on {data}", recipe.credits
     verify = verifier_task.RULE if "verifier" in networks else None
+    if verify and run.first_model_format() == 1:
+        verify = msgspec.structs.replace(verify, doubt=_FIRST_DOUBT)
     if start:
         before = start.card
         training = joined_runs(f"{training}, after {before.training}")
         credits = tuple(dict.fromkeys(credits + before.credits))
         if isinstance(recipe, TwoStageRecipe) and recipe.teacher:
             verify = before.verify  # it scores as its teacher does, so it needs the same doubt
+    elif recipe.start:
+        training += f", after an earlier {Path(recipe.start).stem}"
     if verify and isinstance(recipe, TwoStageRecipe):
         verify = msgspec.structs.replace(verify, expert=recipe.expert.share)
     return Card(
-        name=recipe.name,
+        name=recipe.model_name,
+        architecture=recipe.architecture,
         classes=recipe.classes,
         look_alikes=recipe.labels[len(recipe.classes) :],
         threshold=recipe.threshold,

@@ -1,11 +1,13 @@
 """Everything that decides a training run."""
 
+import re
 from typing import Annotated, Literal
 
 import msgspec
 
 from dronespot.core.card import Count, Credit, Names, Share
 from dronespot.core.errors import UsageError
+from dronespot.core.model_file import EXPERT
 from dronespot.core.settings import Settings
 from dronespot.networks.table import MODELS, Design
 
@@ -79,6 +81,8 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     """A model to begin from."""
     held_out: Share = 0.03
     """The share of the files set aside to choose the best checkpoint and to check the export."""
+    min_recall_kept: Share = 0.8
+    """No model is written that finds less than this share of the drones that `start` finds."""
     drawn_drones: Count = 3000
     mined_pictures: Count = 700
     """Pictures searched for false alarms before each round."""
@@ -92,6 +96,11 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     def labels(self) -> tuple[str, ...]:
         """Every name that the model can give, with the classes first."""
         return self.classes
+
+    @property
+    def model_name(self) -> str:
+        """Of the model's file and card."""
+        return self.name
 
 
 class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
@@ -110,6 +119,16 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     @property
     def labels(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self.classes + self.look_alikes))
+
+    @property
+    def architecture(self) -> str:
+        return "two-stage"
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        """Of each network, by the name of its checkpoint."""
+        both = {"scanner": self.scanner, "verifier": self.verifier}
+        return both | {EXPERT: self.expert} if self.expert.share else both
 
 
 class Augmentation(Settings, frozen=True, kw_only=True):
@@ -153,6 +172,22 @@ class AnchorRecipe(_Recipe, frozen=True, kw_only=True, tag="anchors"):
             raise UsageError(f"no model is called {self.model}: choose {', '.join(MODELS)}")
         chosen = self.backbone, self.neck, self.box_loss
         return Design(*(a or b for a, b in zip(chosen, MODELS[self.model], strict=True)))
+
+    @property
+    def architecture(self) -> str:
+        """The listed model that has this backbone and neck, or else `backbone+neck`."""
+        listed = {(design.backbone, design.neck): name for name, design in MODELS.items()}
+        parts = self.design.backbone, self.design.neck
+        return listed.get(parts, "+".join(parts))
+
+    @property
+    def model_name(self) -> str:
+        """A `name` that is an architecture's follows the architecture that is trained."""
+        return re.sub(r"[^\w.+-]", ".", self.architecture) if self.name in MODELS else self.name
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        return {"detector": self.schedule}
 
 
 Recipe = TwoStageRecipe | AnchorRecipe

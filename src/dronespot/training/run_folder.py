@@ -1,4 +1,4 @@
-"""The folder in which a training run keeps its recipe, checkpoints and samples."""
+"""The folder in which a training run keeps its recipe, start, checkpoints and samples."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import msgspec
 from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import EXPERT, ModelFile, shipped_models
+from dronespot.core.text import read_text
 from dronespot.training.recipe import ExpertSchedule, Recipe, TwoStageRecipe
 from dronespot.training.recipe_file import load_recipe
 
@@ -44,9 +45,21 @@ class RunFolder:
         if self.recipe not in (_absolute(given), _absolute(_if_start_lacks_expert(given))):
             raise UsageError(f"{self.path}: cannot go on with other settings than its {_RECIPE}")
 
-    def begin(self) -> None:
+    def begin(self, start: ModelFile | None) -> None:
+        if start and not self.kept_start.exists():
+            write_atomically(self.kept_start, start.path.read_bytes())
         if not (self.path / _RECIPE).exists():
             write_atomically(self.path / _RECIPE, msgspec.toml.encode(self.recipe))
+
+    @property
+    def kept_start(self) -> Path:
+        """A model file, but without the suffix, so that it is not taken for the run's result."""
+        return self.path / "start.zip"
+
+    def first_model_format(self) -> int:
+        """Of the release that began a two-stage run, up to 3. Each added a key to the recipe."""
+        keys = msgspec.toml.decode(read_text(self.path / _RECIPE))
+        return 1 + ("look_alikes" in keys) + (EXPERT in keys)
 
     def checkpoint(self, network: str) -> Path:
         return self.path / f"{network}.safetensors"

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from dronespot.core.atomic import write_atomically
-from dronespot.core.model_file import EXPERT, ModelFile
+from dronespot.core.model_file import EXPERT
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
@@ -28,6 +28,7 @@ from dronespot.training.recipe import AnchorRecipe, Schedule, TwoStageRecipe
 from dronespot.training.records import Listener, Records
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.sources import open_sources
+from dronespot.training.start import open_start, require_checkpoints_suffice
 from dronespot.training.task import Task
 from dronespot.training.tasks.expert import ExpertTask
 from dronespot.training.tasks.full_size import FullSizeTask
@@ -56,8 +57,11 @@ class _Trainer:
     def __init__(self, run: RunFolder, listener: Listener) -> None:
         self._run, self._listener = run, listener
         self._networks = weights.build_networks(run.recipe)
-        if run.recipe.start:
-            weights.load_model(self._networks, run.recipe.start)
+        self._start = open_start(run)
+        if self._start:
+            weights.load_model(self._networks, self._start)
+        elif run.recipe.start:
+            require_checkpoints_suffice(run)
         for network in self._networks.values():
             network.to(best_device(), memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._sources = open_sources(run.recipe)
@@ -68,7 +72,7 @@ class _Trainer:
         if recipe.pretrained and not recipe.start and not self._run.checkpoint("verifier").exists():
             weights.load_backbone(verifier, recipe.pretrained)
         expert = cast(Expert | None, self._networks.get(EXPERT))
-        taught = recipe.start and EXPERT in ModelFile.open(recipe.start).graph_names()
+        taught = self._start and EXPERT in self._start.graph_names()
         pretrained = recipe.expert.pretrained
         if expert and pretrained and not taught and not self._run.checkpoint(EXPERT).exists():
             weights.load_backbone(expert, pretrained)
@@ -79,7 +83,7 @@ class _Trainer:
         rounds = recipe.scanner.rounds if recipe.data else 0
         schedule = msgspec.structs.replace(recipe.scanner, rounds=rounds)
         self._fit("scanner", ScannerTask(recipe, recipe.scanner, *corpora), schedule)
-        teacher = _frozen(verifier) if recipe.teacher and recipe.start else None
+        teacher = _frozen(verifier) if recipe.teacher and self._start else None
         task = VerifierTask(recipe, recipe.verifier, *corpora, scanner, teacher)
         self._fit("verifier", task, recipe.verifier)
         if expert:
@@ -110,7 +114,7 @@ class _Trainer:
     def _begin(self) -> None:
         wait_for_all()  # until each has seen the folder empty
         if rank() == 0:
-            self._run.begin()
+            self._run.begin(self._start)
 
     def _fit(self, name: str, task: Task, schedule: Schedule) -> None:
         """Leaves the network with its best weights."""

@@ -43,9 +43,8 @@ def pack(networks: Networks) -> bytes:
     )
 
 
-def load_model(networks: Networks, model: str) -> None:
+def load_model(networks: Networks, file: ModelFile) -> None:
     """An expert is left as it is if the model has none."""
-    file = ModelFile.open(model)
     try:
         weights = safetensors.torch.load(file.weights())
         for name, network in networks.items():
@@ -59,7 +58,7 @@ def load_model(networks: Networks, model: str) -> None:
                     own[key] = torch.cat([own[key], rows[len(own[key]) :]])[: len(rows)]
             network.load_state_dict(own)
     except (KeyError, RuntimeError, DecodeError, safetensors.SafetensorError) as error:
-        raise UsageError(f"{model}: its weights do not fit this recipe's network") from error
+        raise UsageError(f"{file.path}: its weights do not fit this recipe's network") from error
 
 
 def _in_graph(file: ModelFile) -> Weights:
