@@ -96,12 +96,12 @@ class Rig:
     def alerts(self) -> set[str]:
         return announced(self.published())
 
-    def show_a_drone(self, seconds: float) -> None:
+    def show_a_drone(self, seconds: float, pause: float = 5) -> None:
         self.cameras[0].began.clear()
         self.cameras[0].film = self.visited
         time.sleep(seconds)
         self.cameras[0].film = self.empty
-        time.sleep(5)
+        time.sleep(pause)
 
     def megabytes(self) -> float:
         status = Path(f"/proc/{self.watcher.process.pid}/status").read_text()
@@ -150,10 +150,10 @@ def outages(stack: ExitStack, model: str) -> None:
     settings = f'data_dir = "{disk}/data"\nwebhook = "{hook.site.url}"\n'
     rig, start = Rig(stack, 1, 320, 240, 3, model, settings), time.monotonic()
     for round_ in range(1, 11):
-        rig.show_a_drone(12)
+        rig.show_a_drone(12, pause=15)
         for fault in (killed(rig.broker), filled(disk), hook.hanging()):
             with fault:
-                rig.show_a_drone(12)
+                rig.show_a_drone(12, pause=15)
         with killed(rig.server):
             time.sleep(20)
         rig.wait_until_online()
