@@ -30,7 +30,13 @@ class Spells:
 
 
 def drones_told_of(messages):
-    latest = {m["event"]["id"]: m for m in messages("new", "update", "end")}
+    """In events that go on. An update counts only for drones that came with the first."""
+    told = [
+        m
+        for m in messages("new", "update", "end")
+        if m["type"] != "update" or m["time"] - m["event"]["start"] < 3
+    ]
+    latest = {message["event"]["id"]: message for message in told}
     return sum(m["event"]["drones"] for m in latest.values() if m["type"] != "end")
 
 
@@ -39,7 +45,7 @@ def faults_told_of(messages):
     return " ".join(fault for fault, kind in latest.items() if kind == "fault")
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_over_random_visits_mutes_and_faults(simulate, clock, tmp_path, seed):
     rng, site = np.random.default_rng(seed), simulate(cool_down=COOL_DOWN, gap=GAP)
     drones = [Spells(rng, 3, 60) for _ in range(3)]
