@@ -42,6 +42,14 @@ def test_a_keyframe_a_minute_ago_leaves_room_for_the_drone(tmp_path):
     assert len(decode(clip.path)) == 59 + 30 + 1
 
 
+def test_a_time_in_the_clip_is_the_time_since_its_start_though_frames_are_reordered(tmp_path):
+    recorder = ClipRecorder(before=4, length=60)
+    feed(recorder, film(tmp_path / "a.ts"), start=7)
+    recorder.end(clip := recorder.begin(tmp_path / "clip.mp4", 7.8))
+    assert clip.start == pytest.approx(7.08)  # the decoder holds two frames back
+    assert [frame.time for frame in decode(clip.path)] == pytest.approx([n / 25 for n in range(20)])
+
+
 def test_with_no_packet_there_is_no_file(tmp_path):
     recorder = ClipRecorder(before=4, length=60)
     recorder.end(recorder.begin(tmp_path / "clip.mp4", 0))

@@ -18,6 +18,7 @@ from dronespot.media.video_writer import FRAGMENTED, VideoWriter
 
 _MAX_BUFFER_BYTES = 128 * 2**20  # a minute between keyframes at 16 Mbit/s
 _TICK = Fraction(1, 90_000)
+_MP4 = FRAGMENTED | {"use_editlist": "1"}  # which puts the first frame at 0, also with B-frames
 _START_CODES = (b"\0\0\1", b"\0\0\0\1")
 
 
@@ -62,14 +63,14 @@ class Clip:
     def __init__(self, path: Path, asked: float) -> None:
         self.path, self.asked = path, asked
         self.start: float | None = None
-        """The time of its first frame, once it has one."""
+        """When its first frame is shown, once it has one."""
         self.failure = ""
         self._container: av.container.OutputContainer | None = None
         self._form: _Format | None = None
         self._is_closed = False
 
     def write(self, kept: _Packet, length: float) -> None:
-        start = kept.time if self.start is None else self.start
+        start = kept.time + kept.delay if self.start is None else self.start
         # A keyframe long before the drone came must not use up the whole length.
         is_over = kept.time > max(start + length, self.asked + length / 2)
         if is_over or (self._form and not kept.form.can_follow(self._form)):
@@ -84,17 +85,20 @@ class Clip:
             self.close()
 
     def close(self) -> None:
-        container, self._container, self._is_closed = self._container, None, True
-        if container:
+        if self._is_closed:
+            return
+        self._is_closed = True
+        if self._container:
             with suppress(av.FFmpegError, OSError):  # the fragments so far play without the end
-                container.close()
-            if not _has_a_frame(self.path):
-                with suppress(OSError):
-                    self.path.unlink()
+                self._container.close()
+        if not _has_a_frame(self.path):
+            with suppress(OSError):
+                self.path.unlink()
 
     def _mux(self, kept: _Packet, start: float) -> None:
         if not self._container:
-            self._container = av.open(f"file:{self.path}", "w", "mp4", options=FRAGMENTED)
+            self.path.write_bytes(bytes(4096))  # PyAV leaves a file open if its header fails
+            self._container = av.open(f"file:{self.path}", "w", "mp4", options=_MP4)
             kept.form.add_to(self._container)
         is_new = self._form not in (None, kept.form) and kept.form.is_in_band
         packet = av.Packet(kept.form.header + kept.data if is_new else kept.data)

@@ -88,12 +88,11 @@ function boxesAt(time) {
   return [before, after].find((sighting) => Math.abs(sighting?.time - time) < 0.3)?.boxes ?? [];
 }
 
-function draw() {
-  requestAnimationFrame(draw);
-  if (video.hidden || !video.videoWidth || !dialog.open) return;
+function draw(_, { mediaTime }) {
+  video.requestVideoFrameCallback(draw);
   const [width, height] = [video.videoWidth, video.videoHeight];
   const inPixels = ([x1, y1, x2, y2]) => [x1 * width, y1 * height, (x2 - x1) * width, (y2 - y1) * height];
-  const boxes = boxesAt(video.currentTime).map(inPixels);
+  const boxes = boxesAt(mediaTime).map(inPixels);
 
   const scale = (devicePixelRatio * video.clientWidth) / width;
   Object.assign(overlay, { width: scale * width, height: scale * height }); // which clears it
@@ -104,7 +103,7 @@ function draw() {
   }
 
   if (!sightings.length) return;
-  const nearest = sightings.find((sighting) => sighting.time >= video.currentTime) ?? sightings.at(-1);
+  const nearest = sightings.find((sighting) => sighting.time >= mediaTime) ?? sightings.at(-1);
   const [x, y, w, h] = boxes[0] ?? inPixels(nearest.boxes[0]);
   const side = Math.min(2 * Math.max(w, h) + 24, width, height);
   const within = (centre, limit) => Math.min(Math.max(centre - side / 2, 0), limit - side);
@@ -122,4 +121,4 @@ addEventListener("keydown", ({ key, target }) => {
   const link = { ArrowLeft: ".newer", ArrowRight: ".older" }[key];
   if (link && dialog.open && target !== video) $(link, dialog).click();
 });
-draw();
+video.requestVideoFrameCallback(draw);
