@@ -35,6 +35,7 @@ def test_an_rtsp_camera_through_outages_and_a_change_of_size(tmp_path, watch, cl
             server.kill()
         until(lambda n=visits: len(watcher.messages("end")) == n)
 
+    until(lambda: watcher.messages("online", "offline")[-1]["type"] == "offline")
     states = [m["type"] for m in watcher.messages("online", "offline")]
     assert states == ["offline", "online"] * 2 + ["offline"]
     folder = watcher.folder / "dronespot-data/events"

@@ -120,7 +120,7 @@ def test_pruning_takes_old_and_surplus_events_and_no_file_of_the_users(
     assert {path.stem for path in tmp_path.glob("data/events/*")} == {*events, "holiday"}
 
 
-@pytest.mark.parametrize(("room", "clips", "events"), [(5600, 2, 3), (2600, 0, 2), (400, 0, 3)])
+@pytest.mark.parametrize(("room", "clips", "events"), [(5600, 2, 3), (2600, 0, 2), (400, 0, 1)])
 def test_free_space_is_made_of_the_oldest_clips_first(
     tmp_path, simulate, monkeypatch, room, clips, events
 ):
@@ -132,6 +132,14 @@ def test_free_space_is_made_of_the_oldest_clips_first(
     monkeypatch.setattr(shutil, "disk_usage", usage)
     assert ids(simulate()) == old[:events]
     assert {path.stem for path in tmp_path.glob("data/events/*.mp4")} == set(old[:clips])
+
+
+def test_a_program_that_takes_all_free_space_costs_no_recent_event(tmp_path, simulate, monkeypatch):
+    old, frees = fill(tmp_path / "data", [1, 2, 3], size=150), iter([400] * 9)
+    monkeypatch.setattr(
+        shutil, "disk_usage", lambda _: SimpleNamespace(total=10_000, free=next(frees, 0))
+    )
+    assert ids(simulate()) == old
 
 
 def test_a_clock_that_is_a_year_ahead_deletes_nothing(tmp_path, clock, simulate):

@@ -59,7 +59,8 @@ class Retention:
     def _make_room(self) -> None:
         """Clips go first and then crops, each the oldest first. It needs no database.
 
-        Whole events go only if that can free enough: they are small, and hard to do without.
+        Then whole events go, but the newest stay, with as many bytes of snapshots as the reserve:
+        another program may take whatever is freed.
         """
         usage = shutil.disk_usage(self._store.folder)
         reserve = min(_RESERVE_BYTES, _RESERVE_SHARE * usage.total)
@@ -72,9 +73,11 @@ class Retention:
         store, is_snapshot = self._store, suffix == ".jpg"
         lasting = {event.id for event in store.unended()}
         ended = {f: f.stat() for f in store.files.listed(suffix) if event_of(f) not in lasting}
-        if is_snapshot and self._free() + sum(state.st_size for state in ended.values()) < reserve:
-            return
+        left = sum(state.st_size for state in ended.values())
         for file in sorted(ended, key=lambda file: ended[file].st_mtime):
+            left -= ended[file].st_size
+            if is_snapshot and left < reserve:
+                return
             if is_snapshot:
                 store.delete(event_of(file))
             else:
