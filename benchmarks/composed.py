@@ -1,6 +1,6 @@
 """Tracking on composed video: drawn drones over real pictures, through H.264 and the model.
 
-python benchmarks/composed.py air-to-air | overlap | touching | scanning PICTURE...
+python benchmarks/composed.py overlap | touching | scanning PICTURE...
 """
 
 import argparse
@@ -20,9 +20,8 @@ from dronespot.datasets.recognise import open_dataset
 from dronespot.evaluation.collect import detected_cases
 from dronespot.evaluation.tracks import TrackFigures, track_figures
 from dronespot.media.images import read_image
-from dronespot.synthetic.drones import build_drone, draw_drone
+from dronespot.synthetic.drones import draw_drone
 from dronespot.synthetic.footage import RATE, Flight, film, record, unsteady
-from dronespot.synthetic.solids import render
 from dronespot.synthetic.sprites import paste
 
 FRAMES = 3 * RATE
@@ -49,22 +48,6 @@ def somewhere(rng: np.random.Generator, size: tuple[int, int], low: float = 0.7)
 
 def heading(rng: np.random.Generator, speed: float) -> complex:
     return complex(speed * np.exp(2j * np.pi * rng.random()))
-
-
-def air_to_air(scenes: Sequence[Pixels], folder: Path) -> None:
-    """Seen from level to straight above, by a camera that pans, rolls and shakes."""
-    rng, detector = np.random.default_rng(0), Detector()
-    print("| Size, px | Tracked | Precision | False tracks a minute |\n|--:|--:|--:|--:|")
-    for low, high in ((8, 16), (16, 32), (32, 60)):
-        for number, scene in enumerate(scenes):
-            angles, size = (rng.uniform(0, 360), rng.uniform(-90, 0), 0), rng.integers(low, high)
-            sprite = render(build_drone(rng), *angles, size, ambient=0.6)
-            flight = Flight([sprite], somewhere(rng, SMALL), heading(rng, 25), light=0.9)
-            footage = film(scene, SMALL, [flight], FRAMES, unsteady(rng, SMALL))
-            write_clip(folder / str(low) / f"{number}.mp4", footage)
-        own = scored(folder / str(low), detector)
-        figures = own.tracked, own.tracked_precision, own.false_tracks_per_minute
-        print(f"| {low} to {high} |", *(f"{figure:.2f} |" for figure in figures), flush=True)
 
 
 def overlap(scenes: Sequence[Pixels], folder: Path) -> None:
@@ -122,8 +105,8 @@ def scanning(scenes: Sequence[Pixels], folder: Path) -> None:
 
 
 def main() -> None:
-    functions = air_to_air, overlap, touching, scanning
-    experiments = {function.__name__.replace("_", "-"): function for function in functions}
+    functions = overlap, touching, scanning
+    experiments = {function.__name__: function for function in functions}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("experiment", choices=experiments)
     parser.add_argument("pictures", type=Path, nargs="+")

@@ -59,14 +59,15 @@ def tracking(video: Path, save: bool = False, **settings: Any) -> Timing:
 def without_expert(video: Path) -> Timing:
     model, path = ModelFile.open("default"), video.with_name("plain.dronespot")
     card = replace(model.card, verify=replace(model.card.verify, expert=0))
-    graphs = {(name, "int8"): model.graph(name, "int8") for name in ("scan", "verify")}
+    graphs = {(name, "int8"): model.graph(name, "int8") for name in ("scan", "verify", "motion")}
     write_model(path, card, graphs, weights=b"")
     return tracking(video, model=path)
 
 
 def network(model: str, width: int, height: int) -> Timing:
-    graph = compile_graph(ModelFile.open(model).graph("scan", "int8"))
-    pixels = np.random.default_rng(0).integers(0, 256, (1, height, width, 3), np.uint8)
+    file = ModelFile.open(model)
+    graph, channels = compile_graph(file.graph("scan", "int8")), 1 if file.card.scan.luma else 3
+    pixels = np.random.default_rng(0).integers(0, 256, (1, height, width, channels), np.uint8)
     for _ in range(35):  # until the shape is fixed
         graph(pixels)
     return between_first_and_last(graph(pixels) for _ in range(50))

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from dronespot.core.detections import NO_TRACK, Detections
     from dronespot.pipeline.detector import Detector
     from dronespot.pipeline.result import Result
-    from dronespot.tracking.lookout import Bearings
+    from dronespot.tracking.collision import Bearings
+    from dronespot.tracking.tracker import Tracker, TrackerSettings
 
 __all__ = [
     "NO_TRACK",
@@ -22,16 +23,20 @@ __all__ = [
     "ModelError",
     "OutputError",
     "Result",
+    "Tracker",
+    "TrackerSettings",
     "UsageError",
 ]
 
 # Imported on first use, so that `dronespot --help` waits for neither NumPy nor FFmpeg.
 _HOMES = {
     "NO_TRACK": "core.detections",
-    "Bearings": "tracking.lookout",
+    "Bearings": "tracking.collision",
     "Detections": "core.detections",
     "Detector": "pipeline.detector",
     "Result": "pipeline.result",
+    "Tracker": "tracking.tracker",
+    "TrackerSettings": "tracking.tracker",
 }
 
 

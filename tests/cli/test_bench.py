@@ -13,7 +13,14 @@ def test_every_stage_is_timed_for_each_precision(tmp_path):
         ("cpu", "float"),
     ]
     for one in speeds:
-        assert list(one["stages"]) == ["decode", "camera motion", "scan", "verify"]
+        assert list(one["stages"]) == [
+            "decode",
+            "camera motion",
+            "scan",
+            "motion",
+            "verify",
+            "expert",
+        ]
         assert one["cameras"] == pytest.approx(0.08 * one["full_scan_fps"] - 0.5, abs=0.5)
 
 

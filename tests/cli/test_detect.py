@@ -91,10 +91,10 @@ def test_a_copy_keeps_the_pixel_aspect_also_when_turned(tmp_path):
 
 def test_a_phones_turned_clip_gives_upright_boxes_and_an_upright_copy(tmp_path):
     pixels, [box] = sky()
-    stored = [np.rot90(pixels, -1).copy()] * 3
+    stored = [np.rot90(pixels, -1).copy()] * 6
     write_video(tmp_path / "a.mp4", stored, prepare=lambda s: s.set_display_rotation(90))
     done = run("detect", "a.mp4", "--jsonl", "-", "--save", "out", cwd=tmp_path)
-    assert rows(done.stdout)[0]["detections"][0]["box"] == pytest.approx(box, abs=5)
+    assert rows(done.stdout)[-1]["detections"][0]["box"] == pytest.approx(box, abs=5)
     saved = decode(tmp_path / "out/a.mp4")[0]
     assert (saved.width, saved.height, saved.rotation) == (320, 240, 0)
 
@@ -229,5 +229,5 @@ def test_no_other_verb_opens_a_connection(tmp_path, call):
 def test_models_lists_the_shipped_model_with_its_credits():
     default = next(card for card in json.loads(run("models", "--json").stdout) if card["trained"])
     assert default["name"] == "default"
-    assert default["gflops"] == pytest.approx(5.9, abs=0.3)
+    assert default["gflops"] == pytest.approx(5.6, abs=0.3)
     assert any("Halmstad" in credit["by"] for credit in default["credits"])

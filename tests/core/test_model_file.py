@@ -43,7 +43,7 @@ def test_a_newer_format_is_refused_as_such(tmp_path):
 
 
 def test_a_damaged_graph_names_its_file(tmp_path):
-    graphs = {(name, "int8"): b"noise" for name in ("scan", "verify", "expert")}
+    graphs = {(name, "int8"): b"noise" for name in ("scan", "verify", "expert", "motion")}
     write_model(tmp_path / "bad.dronespot", ModelFile.open("default").card, graphs, b"")
     with pytest.raises(ModelError, match=r"bad\.dronespot: .*cannot compile"):
         Detector(tmp_path / "bad.dronespot")

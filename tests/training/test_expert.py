@@ -29,7 +29,7 @@ def test_doubtful_crops_are_always_chosen_and_clear_ones_now_and_then():
 
 
 def test_the_shipped_experts_weights_are_read_back_from_its_graph():
-    networks = weights.build_networks(load_recipe("expert"))
+    networks = weights.build_networks(load_recipe("expert", {"luma": True}))
     weights.load_model(networks, ModelFile.open("default"))
     crops = np.stack([sky(96, 96, drones)[0] for drones in ([(48, 48, 40)], [])])
     with torch.no_grad():

@@ -19,7 +19,6 @@ from dronespot.training.train import train
 from tests.helpers import sky, write_sky
 from tests.released import RELEASES, run_release, unpack
 
-DOUBTS = {1: 2, 2: 1.2, 3: 1.2}
 each_release = pytest.mark.parametrize("version", RELEASES)
 
 
@@ -72,7 +71,7 @@ def test_released_models_detect_and_can_be_trained_on(releases, tmp_path, versio
     assert Detector(release.default)(sky()[0]).labels.tolist() == ["drone"]
     assert Detector(release.models / "yolov5s-ngn.dronespot")(sky()[0]).labels.tolist() == ["drone"]
     old = ModelFile.open(release.default)
-    assert (old.card.format_version, old.card.verify.doubt) == (version, DOUBTS[version])
+    assert old.card.format_version == version
 
     stored = safetensors.torch.load(old.weights())["verifier/logits.weight"][0].float()
     given = {"start": str(release.default), "data": "."}

@@ -79,13 +79,19 @@ def around_two(boxes: Boxes, parts: Boxes, allowed: Flags | bool = True) -> Flag
     return found
 
 
-def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float = 1.0) -> Ints:
+def suppress(
+    boxes: Boxes,
+    scores: Floats,
+    max_iou: float,
+    max_coverage: float = 1.0,
+    apart: Flags | None = None,
+) -> Ints:
     """Indices of the boxes that repeat no better one, best first.
 
     A box repeats another if their IoU is over `max_iou`, or if more than `max_coverage` of it
     lies inside the other, as a rotor lies inside its drone. A speck is no such part: a false
     box on a whole landscape must not hide the drone before it. A loose box around a better one
-    repeats it too, if that fills a fair share of it.
+    repeats it too, if that fills a fair share of it. Box j never repeats box i if `apart[i, j]`.
     """
     order = np.argsort(-scores, kind="stable")
     shared, area = intersections(boxes[order], boxes[order]), areas(boxes[order])
@@ -93,6 +99,8 @@ def suppress(boxes: Boxes, scores: Floats, max_iou: float, max_coverage: float =
     if max_coverage < 1:
         repeats |= (shared > max_coverage * area) & (area > _LEAST_PART * area[:, None])
         repeats |= (shared > max_coverage * area[:, None]) & (area[:, None] > _LEAST_FILL * area)
+    if apart is not None:
+        repeats &= ~apart[np.ix_(order, order)]
     repeats, kept = np.triu(repeats, 1), np.ones(len(order), bool)
     for index in np.flatnonzero(repeats.any(axis=1)):
         if kept[index]:

@@ -7,7 +7,7 @@ import msgspec
 from dronespot.core.arrays import Boxes
 from dronespot.core.boxes import centres, from_centres, longest_sides
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Count = Annotated[int, msgspec.Meta(gt=0)]
@@ -22,6 +22,8 @@ class _Rule(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
     max_iou: Share
     max_coverage: Share
     """With `max_iou`, when a box counts as a repeat of a better one; see `boxes.suppress`."""
+    luma: bool = False
+    """Whether the graph takes one channel of brightness, not three of RGB. New in version 4."""
 
 
 class FullSize(_Rule, frozen=True, kw_only=True, tag="full-size"):
@@ -46,15 +48,8 @@ class CropRule(msgspec.Struct, frozen=True):
     size: Count
     context: float
     margin: float
-    weight: Share
-    """Of its score in the geometric mean with the scan's."""
-    doubt: float = 2.0
-    """Log odds held back from what was seen only one way, as in a still or on a lamp post.
-
-    The world holds fewer drones than a verifier learns on. Version 1 always had the default.
-    """
     expert: Share = 0.0
-    """The `expert` graph's share of the log odds, or 0 if there is none. New in version 3.
+    """Over 0 if there is an `expert` graph. New in version 3.
 
     It takes and gives the same as `verify`, but is too slow for more than the likeliest boxes.
     """
@@ -62,6 +57,22 @@ class CropRule(msgspec.Struct, frozen=True):
     def windows(self, boxes: Boxes) -> Boxes:
         sides = self.context * longest_sides(boxes) + self.margin
         return from_centres(centres(boxes), sides[..., None])
+
+
+MOTION_CROPS = CropRule(size=32, context=2.0, margin=24.0)
+"""What the `motion` graph sees: luma now and at two earlier times, as its three channels."""
+
+Matrix = tuple[tuple[float, ...], ...]
+
+
+class ScorerWeights(msgspec.Struct, frozen=True):
+    """For `scoring.scorer`. In each matrix, a row is an input and the last row is the bias."""
+
+    features: Names
+    hidden: Matrix
+    """(features + 1, units)"""
+    output: Matrix
+    """(features + units + 1, 2)"""
 
 
 class Credit(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,8 +93,16 @@ class Card(msgspec.Struct, frozen=True, kw_only=True):
     """The default score from which a detection is reported."""
     scan: FullSize | Resized
     verify: CropRule | None
+    motion: bool = False
+    """Whether there is a `motion` graph. New in version 4, as is the scorer."""
+    scorer: ScorerWeights | None = None
     parameters: int
     gflops: float
     """Of one pass of the `scan` graph: over 1920x1080, or over a square of a resized model."""
     training: str
     credits: tuple[Credit, ...]
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of the columns of the `verify` graph's scores."""
+        return self.classes + self.look_alikes

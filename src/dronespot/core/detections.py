@@ -11,6 +11,9 @@ from dronespot.core.arrays import Boxes, Floats, Ints
 NO_TRACK = 0
 """In `Detections.tracks`, marks a box that no confirmed track owns. Ids count from 1."""
 
+UNKNOWN = "unknown"
+"""The label of what clearly flies, but cannot be named."""
+
 Found = TypeVar("Found", bound="Detections")
 
 
@@ -59,10 +62,26 @@ class Detections:
 
 
 @dataclass(frozen=True, eq=False)
-class Verified(Detections):
-    """With the two parts of each score, which a track pools apart."""
+class Candidates(Detections):
+    """With what was measured of each, and NaN for what was not.
 
-    presence: Floats
-    """The scan's score."""
-    verdicts: Floats
-    """The verifier's, as log odds: a column for each class and each look-alike."""
+    Their scores say roughly whether anything flies there. They serve to rank and to follow them,
+    and are never reported.
+    """
+
+    objectness: Floats
+    """The scanner's score: 0 if it proposed nothing here, and NaN between scans."""
+    motion: Floats
+    """The motion network's logit that this flies before its background."""
+    logits: Floats
+    """The verifier's: a column for each class and each look-alike."""
+    expert: Floats
+    """The expert's logits, likewise."""
+
+
+@dataclass(frozen=True, eq=False)
+class Predicted(Detections):
+    """Where tracks are expected, with their recent scores."""
+
+    serials: Ints
+    """Tell all tracks apart, also those that have no id."""

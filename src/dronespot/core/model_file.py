@@ -22,6 +22,9 @@ MAX_PART_BYTES = 2**30
 EXPERT = "expert"
 """One graph serves both precisions: its weights are bytes, and its sums are floats."""
 
+MOTION = "motion"
+"""Too small to gain from INT8, so one float graph serves both precisions."""
+
 Precision = Literal["int8", "float"]
 
 _CARD, _WEIGHTS = "card.json", "weights.safetensors"
@@ -57,9 +60,8 @@ class ModelFile:
 
     def graph_names(self) -> tuple[str, ...]:
         rule = self.card.verify
-        if rule is None:
-            return ("scan",)
-        return ("scan", "verify", EXPERT) if rule.expert else ("scan", "verify")
+        held = {"verify": rule, EXPERT: rule and rule.expert, MOTION: self.card.motion}
+        return "scan", *(name for name, present in held.items() if present)
 
     def weights(self) -> bytes:
         return _read(self.path, _WEIGHTS)
@@ -86,7 +88,7 @@ def write_model(
 
 
 def _graph_name(name: str, precision: Precision) -> str:
-    return f"{name}.onnx" if name == EXPERT else f"{name}.{precision}.onnx"
+    return f"{name}.onnx" if name in (EXPERT, MOTION) else f"{name}.{precision}.onnx"
 
 
 def _read(path: Path, part: str) -> bytes:

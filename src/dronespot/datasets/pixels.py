@@ -6,8 +6,9 @@ from pathlib import Path
 
 from dronespot.core.errors import InputError
 from dronespot.datasets.dataset import Item
+from dronespot.media.frame import Frame
 from dronespot.media.images import image_size, read_image
-from dronespot.media.video import Frame, VideoReader
+from dronespot.media.video import VideoReader
 
 
 def by_media(items: Iterable[Item]) -> Iterator[list[Item]]:
@@ -29,8 +30,7 @@ def media_size(item: Item) -> tuple[int, int]:
     if not item.in_video:
         return image_size(item.media)
     with VideoReader(item.media) as video:
-        height, width = next(iter(video)).pixels.shape[:2]
-    return width, height
+        return next(iter(video)).planes.size
 
 
 def _from_video(path: Path, wanted: dict[int, Item]) -> Iterator[tuple[Item, Frame]]:

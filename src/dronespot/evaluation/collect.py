@@ -64,9 +64,8 @@ def detected_cases(dataset: Dataset, detector: Detector, rename: Rename = None) 
         for item, frame in frames:
             if item.sequence != sequence:
                 sequence, tracker = item.sequence, detector.tracker()
-            found = tracker.update(frame.pixels, frame.time) if sequence else detector(frame.pixels)
-            height, width = frame.pixels.shape[:2]
-            yield Case.of(item, (width, height), frame.time, found, classes, indices)
+            found = tracker.report(frame.planes, frame.time) if sequence else detector(frame.pixels)
+            yield Case.of(item, frame.planes.size, frame.time, found, classes, indices)
 
 
 def predicted_cases(

@@ -1,1 +1,1 @@
-"""From a model file to detections. Nothing here knows a network's architecture."""
+"""Runs a model file's graphs on a runtime. Nothing here knows a network's architecture."""

@@ -22,10 +22,10 @@ from dronespot.live.config import EventConfig
 from dronespot.live.event_recorder import EventRecorder
 from dronespot.live.storage.store import Store
 from dronespot.live.tuning import CameraTuning, Mute
-from dronespot.media.video import upright_rgb
+from dronespot.media.frame import upright_rgb
 from dronespot.pipeline.detector import Detector
 from dronespot.pipeline.frame_tracker import FrameTracker
-from dronespot.tracking.lookout import Bearings
+from dronespot.tracking.collision import Bearings
 
 _WARN_EVERY = 1.0  # seconds between two collision warnings
 _RECENT = 5.0  # seconds over which the rate and the delay are taken

@@ -2,11 +2,11 @@
 
 import math
 
+import cv2
 import numpy as np
 from PIL import Image
 
 from dronespot.core.arrays import Boxes, Pixels
-from dronespot.core.boxes import centres
 
 OUTSIDE = 128
 """The grey that stands for whatever lies beyond a frame's edge."""
@@ -16,35 +16,46 @@ STEP = 4
 
 
 class Pyramid:
-    """A frame at full size, a quarter, a sixteenth and so on. Levels are made on first use."""
+    """A picture at full size, a quarter, a sixteenth and so on. Levels are made on first use."""
 
-    def __init__(self, frame: Pixels) -> None:
-        self.height, self.width = frame.shape[:2]
-        self.size = self.width, self.height
-        self._levels = [frame]
+    def __init__(self, pixels: Pixels) -> None:
+        self.size = pixels.shape[1], pixels.shape[0]
+        self._levels = [pixels]
 
     def level(self, index: int) -> Pixels:
         while len(self._levels) <= index:
-            self._levels.append(_shrink(self._levels[-1]))
+            self._levels.append(shrink(self._levels[-1], STEP))
         return self._levels[index]
 
-    def grey(self, index: int) -> Pixels:
-        """A level's green channel alone, from every other row and column: five times cheaper."""
-        green = self._levels[0][..., 1]
-        if index == 0:
-            return green
-        return np.asarray(Image.fromarray(green[::2, ::2]).reduce(STEP**index // 2))
-
     def square(self, window: Boxes, size: int) -> Pixels:
-        """A square box of the frame, which may reach outside it, resampled to `size` pixels."""
-        (x, y), side = centres(window), window[2] - window[0]
-        index = max(0, math.floor(math.log(side / size, STEP)))
-        pixels = self.level(index)
-        x, y, half = (value / STEP**index for value in (x, y, side / 2))
-        left, top = math.floor(x - half) - 1, math.floor(y - half) - 1
-        patch = Image.fromarray(_window(pixels, left, top, math.ceil(2 * half) + 3))
-        box = (x - half - left, y - half - top, x + half - left, y + half - top)
-        return np.asarray(patch.resize((size, size), Image.Resampling.BILINEAR, box))
+        """A box of the picture, which may reach outside it, resampled to `size` pixels each way."""
+        left, top, right, bottom = window.tolist()
+        scale = min(max(right - left, bottom - top) / size, *self.size)
+        index = max(0, math.floor(math.log(scale, STEP)))
+        oversampling = max(1, round(scale / STEP**index))
+        unit, side = STEP**index, size * oversampling
+        across, down = (right - left) / side / unit, (bottom - top) / side / unit
+        # OpenCV counts from pixel centres, and boxes from pixel corners.
+        x, y = left / unit + (across - 1) / 2, top / unit + (down - 1) / 2
+        square = cv2.warpAffine(
+            self.level(index),
+            np.array([[across, 0, x], [0, down, y]]),
+            (side, side),
+            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+            borderValue=(OUTSIDE,) * 3,
+        )
+        return shrink(np.asarray(square, np.uint8), oversampling)
+
+
+def shrink(pixels: Pixels, factor: int) -> Pixels:
+    """The mean of each block of that side. Rows and columns that fill no block are dropped."""
+    if factor == 1:
+        return pixels
+    if factor % 2 == 0 and factor > 2:  # OpenCV halves several times faster than it divides
+        return shrink(shrink(pixels, 2), factor // 2)
+    height, width = (max(1, length // factor) for length in pixels.shape[:2])
+    whole = pixels[: height * factor, : width * factor]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def resize_to(pixels: Pixels, side: int) -> Pixels:
@@ -58,28 +69,10 @@ def pad_to(pixels: Pixels, width: int, height: int) -> Pixels:
     """The picture with grey added on the right and below; itself if it has that size already."""
     if pixels.shape[:2] == (height, width):
         return pixels
-    padded = np.full((height, width, 3), OUTSIDE, np.uint8)
+    padded = np.full((height, width, *pixels.shape[2:]), OUTSIDE, np.uint8)
     padded[: pixels.shape[0], : pixels.shape[1]] = pixels
     return padded
 
 
 def round_up(length: int, multiple: int) -> int:
     return -(-length // multiple) * multiple
-
-
-def _shrink(pixels: Pixels) -> Pixels:
-    """The mean of each STEP x STEP block. Up to three last rows and columns are dropped."""
-    height, width = pixels.shape[0] // STEP, pixels.shape[1] // STEP
-    rows = pixels[: height * STEP, : width * STEP].reshape(height, STEP, width * STEP * 3)
-    columns = rows.sum(axis=1, dtype=np.uint16).reshape(-1, STEP * 3)
-    # Summing whole strided channels is several times faster in NumPy than a sum over a short axis.
-    blocks = np.stack([sum(columns[:, k] for k in range(c, STEP * 3, 3)) for c in range(3)], -1)
-    means: Pixels = ((blocks + STEP**2 // 2) // STEP**2).astype(np.uint8)
-    return means.reshape(height, width, 3)
-
-
-def _window(pixels: Pixels, left: int, top: int, side: int) -> Pixels:
-    window = np.full((side, side, 3), OUTSIDE, np.uint8)
-    inside = pixels[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
-    window[max(-top, 0) :, max(-left, 0) :][: inside.shape[0], : inside.shape[1]] = inside
-    return window

@@ -1,20 +1,18 @@
-"""A video file to upright RGB frames with their real times."""
+"""A video file to frames with their real times."""
 
 import math
 import os
 from collections.abc import Container, Iterator
-from dataclasses import dataclass
 from fractions import Fraction
 from types import TracebackType
 
 import av
-import numpy as np
-from av.video.reformatter import Colorspace, VideoReformatter
+from av.video.reformatter import VideoReformatter
 
-from dronespot.core.arrays import Pixels
 from dronespot.core.errors import InputError, cause
 from dronespot.core.regular_file import refuse_special
 from dronespot.media.containers import open_file
+from dronespot.media.frame import DecodedFrame, Frame
 from dronespot.media.images import check_size
 from dronespot.media.orientation import Orientation
 
@@ -25,24 +23,6 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 _HEIF_BRANDS = ("avif", "heic", "heim", "heis", "heix", "mif1")  # of stills, not of sequences
-# FFmpeg's codes for the colour matrices that it can convert. YCgCo, ICtCp and the like are rare
-# and often a wrong tag; under a usual matrix they keep their luma, which is what shows a drone.
-_CONVERTIBLE = (0, 1, 2, 4, 5, 6, 7, 9)
-
-
-@dataclass(frozen=True)
-class Frame:
-    pixels: Pixels
-    time: float
-    """Seconds since the first frame."""
-
-
-def upright_rgb(frame: av.VideoFrame, reformatter: VideoReformatter) -> Pixels:
-    matrix = None if frame.colorspace in _CONVERTIBLE else Colorspace.ITU709
-    rgb = reformatter.reformat(frame, format="rgb24", src_colorspace=matrix, threads=1)
-    return np.ascontiguousarray(
-        Orientation.of(frame).upright(np.asarray(rgb.to_ndarray(), np.uint8))
-    )
 
 
 class _Timeline:
@@ -98,7 +78,7 @@ class VideoReader:
         return (frame for _, frame in self.frames())
 
     def frames(self, wanted: Container[int] | None = None) -> Iterator[tuple[int, Frame]]:
-        """Frames with their numbers. Those not `wanted` are decoded, but not converted."""
+        """Frames with their numbers. Those not `wanted` are decoded, but left out."""
         reformatter = VideoReformatter()
         timeline = _Timeline(1 / float(self.rate))
         in_decode_order = self._container.format.name == "avi"  # which stores no other times
@@ -111,12 +91,7 @@ class VideoReader:
                 self.pixel_aspect = 1 / stored if Orientation.of(frame).transpose else stored
             if wanted is not None and index not in wanted:
                 continue
-            try:
-                pixels = upright_rgb(frame, reformatter)
-            except av.FFmpegError as error:
-                problem = f"frame {index} cannot be converted ({cause(error)})"
-                raise InputError(f"{self.source}: {problem}") from error
-            yield index, Frame(pixels, time)
+            yield index, DecodedFrame(frame, time, reformatter, f"{self.source}: frame {index}")
 
     def count(self) -> int:
         """The number of frames, from the packets alone. It uses up the reader."""

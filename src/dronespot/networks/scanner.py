@@ -16,6 +16,7 @@ BOX_UNIT = 2.5
 """A head's raw size of 0 means this many strides."""
 
 _WIDTHS = (32, 32, 64, 96, 96)  # at strides 4, 8, 16, 32 and 64
+_LUMA = (0.299, 0.587, 0.114)
 _PRIOR = 0.01  # the score that an untrained head gives
 
 
@@ -51,9 +52,10 @@ class Scanner(nn.Module):
 
     side_multiple = 1
 
-    def __init__(self, classes: int) -> None:
+    def __init__(self, classes: int, luma: bool = False) -> None:
         super().__init__()
-        self.stem = ConvNorm(3, _WIDTHS[0], kernel=4, stride=4)
+        self.luma = luma
+        self.stem = ConvNorm(1 if luma else 3, _WIDTHS[0], kernel=4, stride=4)
         self.stages = nn.ModuleList(
             nn.Sequential(ConvNorm(fine, coarse, stride=2), Residual(coarse))
             for fine, coarse in pairwise(_WIDTHS)
@@ -65,7 +67,9 @@ class Scanner(nn.Module):
         self.large = CentreHead(_WIDTHS[3], classes)
 
     def forward(self, pixels: Tensor) -> list[tuple[Tensor, Tensor]]:
-        """uint8 (B, H, W, 3) to each head's output."""
+        """uint8 (B, H, W, 3), or for a luma scanner also (B, H, W, 1), to each head's output."""
+        if self.luma and pixels.shape[3] == 3:
+            pixels = to_luma(pixels)
         # The stem has no padding, so its batch norm makes normalising the bytes redundant.
         x = self.stem(pixels.float().permute(0, 3, 1, 2))
         maps = []
@@ -86,6 +90,12 @@ class Scanner(nn.Module):
             scores.append((heat.float().sigmoid() * peaks).flatten(2).transpose(1, 2))
             boxes.append(decode(raw.float(), stride).flatten(1, 2))
         return torch.cat(boxes, dim=1), torch.cat(scores, dim=1)
+
+
+def to_luma(pixels: Tensor) -> Tensor:
+    """uint8 (..., 3) to (..., 1)."""
+    weights = torch.tensor(_LUMA, device=pixels.device)
+    return (pixels * weights).sum(dim=-1, keepdim=True).round().byte()
 
 
 def decode(raw: Tensor, stride: int) -> Tensor:

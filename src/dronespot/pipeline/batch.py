@@ -69,9 +69,9 @@ def _video(detector: Detector, source: Source, save: Path | None) -> Iterator[Ev
         video = stack.enter_context(VideoReader(source.path))
         yield Started(source, video.frame_count)
         write = save and stack.enter_context(saving_video(save / source.name, video))
-        for result, pixels in stack.enter_context(closing(detector.track_frames(video))):
+        for result, frame in stack.enter_context(closing(detector.track_frames(video))):
             if write:
-                write(pixels, result)
+                write(frame.pixels, result)
             yield result
 
 

@@ -5,22 +5,26 @@ from collections.abc import Generator
 from contextlib import closing
 from pathlib import Path
 
-from dronespot.core.arrays import Pixels
+import numpy as np
+
 from dronespot.core.card import Card
-from dronespot.core.detections import Detections
+from dronespot.core.detections import UNKNOWN, Detections
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import DEFAULT_MODEL, Precision
+from dronespot.detection.cascade import Cascade
+from dronespot.detection.still import detect_still
 from dronespot.inference.model import Model
+from dronespot.media.frame import Frame
 from dronespot.media.images import Picture, as_pixels
-from dronespot.media.resample import Pyramid
+from dronespot.media.planes import Planes
 from dronespot.media.video import VideoReader
-from dronespot.pipeline.frame_tracker import FrameTracker, PreparedFrame
+from dronespot.pipeline.frame_tracker import FrameTracker, Step
 from dronespot.pipeline.prefetch import prefetch
 from dronespot.pipeline.result import Result
-from dronespot.tracking.lookout import Lookout
-
-# Weak candidates in a still. In a cluttered one, more only give the verifier more chances to err.
-_CONSIDERED = 32
+from dronespot.scoring.scorer import SCAN_ONLY, Scorer
+from dronespot.scoring.scores import TrackScores
+from dronespot.tracking.collision import CollisionEstimator
+from dronespot.tracking.tracker import Tracker, TrackerSettings
 
 
 class Detector:
@@ -32,9 +36,10 @@ class Detector:
             It changes nothing else: tracks and scores are the same at any threshold.
         device: `cpu`, `cpu-onnxruntime`, or `cuda` with the extra of that name.
         precision: `int8` or `float`; by default whichever suits the device.
-        full_scan: Scan every frame of a video. By default, frames of over a megapixel are
-            scanned every 0.1 s, and between scans only the tracks are followed.
-        look_alikes: Report birds, airplanes and helicopters too, under those labels.
+        full_scan: Scan every frame of a video. By default it is scanned every 0.1 s, and
+            between scans only the tracks are followed.
+        look_alikes: Report birds, airplanes and helicopters too, under those labels, and as
+            `unknown` what clearly flies but cannot be named.
     """
 
     def __init__(
@@ -51,8 +56,11 @@ class Detector:
             raise UsageError(f"the threshold must be from 0 to 1, got {threshold}")
         if precision not in (None, "int8", "float"):
             raise UsageError(f"the precision must be int8 or float, got {precision!r}")
-        self._model = Model(model, device, precision, look_alikes)
-        self._full_scan = full_scan
+        self._model = Model(model, device, precision)
+        if look_alikes and not self.card.look_alikes:
+            raise UsageError(f"{model}: this model knows no look-alikes")
+        self._scorer = Scorer(self.card.scorer or SCAN_ONLY)
+        self._full_scan, self._look_alikes = full_scan, look_alikes
         self.threshold = self.card.threshold if threshold is None else threshold
 
     @property
@@ -62,23 +70,34 @@ class Detector:
     @property
     def labels(self) -> tuple[str, ...]:
         """Every label that its results can have."""
-        return self._model.labels
+        return (*self.card.labels, UNKNOWN) if self._look_alikes else self.card.classes
 
     def __call__(self, picture: Picture) -> Detections:
         """The drones in a file, a PIL image or a uint8 RGB array, best first."""
-        frame = Pyramid(as_pixels(picture))
-        found = self._model.distinct(
-            self._model.examine(frame, self._model.scan(frame, _CONSIDERED))
-        )
-        return found[found.scores >= self.threshold].plain()
+        found = self.step(Planes(as_pixels(picture))).scored
+        return found[found.scores >= self.threshold].best_first().plain()
 
-    def tracker(self, field_of_view: float | None = None) -> FrameTracker:
+    def step(self, still: Planes) -> Step:
+        """All that is measured in a still, where each candidate is a track of one frame."""
+        found, scores = detect_still(self._model, still), self._scores()
+        serials, confirmed = range(len(found)), np.zeros(len(found), bool)
+        features = scores.measure(found, serials, still=True)
+        return Step(found, features, confirmed, scores.score(found, serials, features, confirmed))
+
+    def tracker(
+        self, field_of_view: float | None = None, settings: TrackerSettings | None = None
+    ) -> FrameTracker:
         """A tracker for frames from your own code. Use one for each camera.
 
         Given the camera's horizontal field of view in degrees, its results are `Bearings`.
         """
-        lookout = None if field_of_view is None else Lookout(field_of_view, self.threshold)
-        return FrameTracker(self._model, self.threshold, self._full_scan, lookout)
+        return FrameTracker(
+            Cascade(self._model, self._full_scan),
+            Tracker(settings),
+            self._scores(),
+            self.threshold,
+            None if field_of_view is None else CollisionEstimator(field_of_view, self.threshold),
+        )
 
     def track(self, path: str | os.PathLike[str]) -> Generator[Result, None, None]:
         """A result for every frame of a video. A damaged file raises after its last good frame."""
@@ -86,11 +105,13 @@ class Detector:
             for result, _ in frames:
                 yield result
 
-    def track_frames(self, video: VideoReader) -> Generator[tuple[Result, Pixels], None, None]:
-        """Like `track`, with each frame's pixels. Close this before the video."""
+    def track_frames(self, video: VideoReader) -> Generator[tuple[Result, Frame], None, None]:
+        """Like `track`, with each frame. Close this before the video."""
         tracker = self.tracker()
-        with closing(prefetch((f, PreparedFrame.of(f.pixels)) for f in video)) as frames:
-            for index, (frame, prepared) in enumerate(frames):
-                found = tracker.update(prepared, frame.time)
-                size = prepared.pyramid.size
-                yield Result.at(found, video.source, index, frame.time, size), frame.pixels
+        with closing(prefetch((frame, frame.planes) for frame in video)) as frames:
+            for index, (frame, planes) in enumerate(frames):
+                found = tracker.report(planes, frame.time)
+                yield Result.at(found, video.source, index, frame.time, planes.size), frame
+
+    def _scores(self) -> TrackScores:
+        return TrackScores(self.card, self._scorer, self._look_alikes)

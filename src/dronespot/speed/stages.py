@@ -8,15 +8,20 @@ from itertools import islice, pairwise
 from pathlib import Path
 from typing import TypeVar
 
-from dronespot.core.detections import Detections
+import numpy as np
+
+from dronespot.core.homography import Homography
 from dronespot.core.model_file import Precision
+from dronespot.detection.cascade import PEAKS, SHAPES
+from dronespot.detection.classifiers import Classifiers
+from dronespot.detection.history import History
+from dronespot.detection.scanning import scan
+from dronespot.detection.scheduler import BUDGET
 from dronespot.inference.model import Model
-from dronespot.media.resample import Pyramid
+from dronespot.media.planes import Planes
 from dronespot.media.video import VideoReader
 from dronespot.pipeline.detector import Detector
-from dronespot.pipeline.frame_tracker import PreparedFrame
-from dronespot.pipeline.shortlist import BUDGET, CONSIDERED
-from dronespot.tracking.camera_motion import camera_motion
+from dronespot.tracking.camera_motion import CameraMotion
 
 T = TypeVar("T")
 
@@ -52,19 +57,26 @@ def measure(video: Path, model: str, device: str, precision: Precision) -> Speed
 
 def _stages(video: Path, model: Model) -> dict[str, float]:
     with VideoReader(video) as reader:
-        decoding = 1000 / _rate(iter(reader))
+        decoding = 1000 / _rate(frame.planes for frame in reader)
     with VideoReader(video) as reader:
-        frames = [frame.pixels for frame in islice(reader, _TIMED_FRAMES)]
-    marks = [PreparedFrame.of(frame).landmarks for frame in frames]
-    corners = [[40 * n, 40, 40 * n + 32, 72] for n in range(BUDGET)]
-    shortlist = Detections.of(corners, [1] * BUDGET)
-    return {
-        "decode": decoding,
-        "camera motion": _milliseconds(PreparedFrame.of, frames)
-        + _milliseconds(lambda pair: camera_motion(*pair), pairwise(marks)),
-        "scan": _milliseconds(lambda frame: model.scan(Pyramid(frame), CONSIDERED), frames * 4),
-        "verify": _milliseconds(lambda frame: model.verify(Pyramid(frame), shortlist), frames),
+        frames = [frame.planes for frame in islice(reader, _TIMED_FRAMES)]
+    camera, classifiers = CameraMotion(), Classifiers(model)
+    crops = np.array([[40 * n, 40, 40 * n + 32, 72] for n in range(PEAKS + BUDGET)], float)
+    history = History()
+    for index, frame in enumerate(frames[:3]):  # as from a camera that moves
+        history.add(frame.luma, index / CAMERA_RATE, Homography.similarity(shift=20.5))
+
+    work: dict[str, Callable[[Planes], object]] = {
+        "camera motion": lambda frame: camera.update(frame.luma),
+        "scan": lambda frame: scan(model, frame, SHAPES),
     }
+    if model.card.verify:
+        work["motion"] = lambda _: (history.peaks(PEAKS), classifiers.motion(history, crops))
+        work["verify"] = lambda frame: classifiers.verify(frame, crops[:BUDGET])
+    if classifiers.has_expert:
+        work["expert"] = lambda frame: classifiers.expert(frame, crops[:1])
+    runs = {stage: frames * 4 if stage == "scan" else frames for stage in work}  # until compiled
+    return {"decode": decoding} | {stage: _milliseconds(work[stage], runs[stage]) for stage in work}
 
 
 def _rate(frames: Iterator[object]) -> float:

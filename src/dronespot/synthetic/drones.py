@@ -61,7 +61,8 @@ def _arms(rng: np.random.Generator, paint: Floats, trim: Floats, bulk: float) ->
     motor, span = rng.uniform(0.06, 0.11), rng.uniform(0.7, 1.0) * np.sin(np.pi / count) * 0.9
     foot = rng.uniform(0.1, 0.3) if rng.random() < 0.45 else 0.02
     blur = rng.uniform(0.03, 0.3) if rng.random() < 0.6 else None
-    guarded, lit = rng.random() < 0.15, rng.random() < 0.15
+    guarded, lit = rng.random() < 0.22, rng.random() < 0.15
+    duct, flare = rng.uniform(0.04, 0.3), rng.uniform(1.15, 1.3)
     marking = rng.uniform(10, 240, 3) if rng.random() < 0.15 else paint  # of the front arms
     for angle in (np.arange(count) + 0.5) * 2 * np.pi / count:
         front = np.cos(angle) > 0
@@ -80,7 +81,7 @@ def _arms(rng: np.random.Generator, paint: Floats, trim: Floats, bulk: float) ->
         else:  # a faint disc is not what a person would draw a box around
             yield Solid(rod(top, top + 0.01 * _UP, [span, span], 14)[:1], trim, blur, blur > 0.15)
         if guarded:
-            yield Solid(rod(top - 0.05 * _UP, top, [span * 1.1] * 2, 12)[2:], trim)
+            yield Solid(rod(top - duct * _UP, top, [span * 1.05, span * flare], 12)[2:], trim)
         if lit:
             glow = np.array([255, 50, 40] if front else [60, 255, 90], float)
             yield Solid(rod(hub * 0.8 - 0.1 * _UP, hub * 0.8, [0.06, 0.06], 4), glow)

@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 
 from dronespot.core.arrays import Boxes, Floats, Pixels
+from dronespot.core.homography import STILL, Homography
 from dronespot.media.video_writer import LIKE_A_CAMERA, VideoWriter
 from dronespot.synthetic.solids import Solid, render, rod
 from dronespot.synthetic.sprites import Sprite, paste
-from dronespot.tracking.camera_motion import STILL, Motion
 
 RATE = 30
 
@@ -48,14 +48,15 @@ def bird(rng: np.random.Generator, start: complex, velocity: complex) -> Flight:
     return Flight(poses, start, velocity, light=1.0, is_drone=False)
 
 
-def unsteady(rng: np.random.Generator, size: tuple[int, int]) -> Callable[[float], Motion]:
+def unsteady(rng: np.random.Generator, size: tuple[int, int]) -> Callable[[float], Homography]:
     """A camera that pans by 5% of its width, rolls by 3 degrees, and shakes by a few pixels."""
     centre, phases = complex(*size) / 2, rng.uniform(0, 2 * np.pi, 4)
 
-    def camera(time: float) -> Motion:
+    def camera(time: float) -> Homography:
         pan, roll, *shake = np.sin(np.array([1.3, 0.9, 37, 51]) * time + phases)
         turn = complex(np.exp(0.05j * roll))
-        return Motion(turn, centre * (1 - turn) + 0.05 * size[0] * pan + 2 * complex(*shake))
+        shift = centre * (1 - turn) + 0.05 * size[0] * pan + 2 * complex(*shake)
+        return Homography.similarity(turn, shift)
 
     return camera
 
@@ -65,7 +66,7 @@ def film(
     size: tuple[int, int],
     flights: Sequence[Flight],
     frames: int,
-    camera: Callable[[float], Motion] | None = None,
+    camera: Callable[[float], Homography] | None = None,
 ) -> Iterator[tuple[Pixels, Boxes]]:
     """Each frame with its drones' boxes. The scene is scaled to leave the camera room to move."""
     rng, (width, height) = np.random.default_rng(0), size
@@ -79,7 +80,7 @@ def film(
     for index in range(frames):
         time = index / RATE
         motion = camera(time) if camera else STILL
-        if motion != seen:
+        if motion is not seen:
             seen, view = motion, _view(picture, size, corner, motion)
         frame, drones = view.copy(), []
         for flight in (flight for flight in flights if time >= flight.enters):
@@ -100,9 +101,11 @@ def record(path: Path, footage: Iterable[tuple[Pixels, Boxes]]) -> list[Boxes]:
     return truth
 
 
-def _view(picture: Image.Image, size: tuple[int, int], corner: complex, motion: Motion) -> Pixels:
+def _view(
+    picture: Image.Image, size: tuple[int, int], corner: complex, motion: Homography
+) -> Pixels:
     back = motion.inverse()
-    turn, shift = back.turn, corner + back.shift
+    turn, shift = back.turn(0), corner + back.point(0)
     matrix = turn.real, -turn.imag, shift.real, turn.imag, turn.real, shift.imag
     warped = picture.transform(size, Image.Transform.AFFINE, matrix, Image.Resampling.BILINEAR)
     return np.asarray(warped)

@@ -1,126 +1,78 @@
-"""How the whole picture moved between two frames: the camera's pan, roll and zoom."""
+"""How the camera moved between two frames, from corners that are followed on a thumbnail."""
 
 import math
-from dataclasses import dataclass
 
+import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
 
-from dronespot.core.arrays import Boxes, Flags, Floats
-from dronespot.core.boxes import centres, from_centres, sizes
-from dronespot.media.resample import STEP, Pyramid
+from dronespot.core.arrays import Floats, Pixels
+from dronespot.core.homography import STILL, Homography
+from dronespot.media.resample import STEP, Pyramid, shrink
 
-Points = NDArray[np.complexfloating]
-"""Places as x + iy, which makes a turn and a zoom one multiplication."""
-
-_ROWS, _MAX_COLUMNS = 4, 7  # of the grid of patches
-_MIN_PATCH, _MAX_PATCH = 16, 64
-_MIN_THUMBNAIL = 96  # px on the shorter side
-_MIN_TEXTURE = 1.5  # grey levels; a patch of empty sky says nothing
-_MIN_PEAK = 6.0  # standard deviations of the correlation
-_TOLERANCE = 0.6  # thumbnail pixels within which a patch agrees with a motion
-_QUORUM = 3  # patches
+_THUMBNAIL = 130_000  # pixels at most; a quarter of 1080p each way
+_CORNERS, _QUORUM = 80, 6
+_RENEWAL = 8  # frames after which corners are sought anew
+_WINDOW = 13, 13
+_TOLERANCE = 0.5  # thumbnail pixels within which a corner agrees with a motion
+_LEAST_SPREAD = 0.25  # of the frame; corners that lie closer may all be on one drone
+_PERSPECTIVE_SPREAD = 0.4  # each way; from less, perspective cannot be extrapolated
 
 
-@dataclass(frozen=True)
-class Motion:
-    """Takes the place z of something fixed to `turn * z + shift`."""
+class CameraMotion:
+    def __init__(self) -> None:
+        self._before: Pixels = np.empty((0, 0), np.uint8)
+        self._corners: Floats = np.empty((0, 2), np.float32)
+        self._age = 0
 
-    turn: complex = 1
-    shift: complex = 0
-
-    def point(self, z: complex) -> complex:
-        return self.turn * z + self.shift
-
-    def then(self, later: "Motion") -> "Motion":
-        return Motion(later.turn * self.turn, later.point(self.shift))
-
-    def inverse(self) -> "Motion":
-        return Motion(1 / self.turn, -self.shift / self.turn)
-
-    def boxes(self, corners: Boxes) -> Boxes:
-        moved = self.turn * (centres(corners) @ (1, 1j)) + self.shift
-        return from_centres(np.stack([moved.real, moved.imag], -1), sizes(corners) * abs(self.turn))
-
-
-STILL = Motion()
-
-
-@dataclass(frozen=True)
-class Landmarks:
-    """The spectra of a grid of patches of one frame."""
-
-    spectra: Points
-    places: Points
-    textured: Flags
-    scale: int
-    """Frame pixels in one patch pixel."""
-
-    @classmethod
-    def of(cls, frame: Pyramid) -> "Landmarks | None":
-        """None for a frame too small to hold the grid."""
-        shortest = min(frame.size)
-        if shortest < _ROWS * _MIN_PATCH:
-            return None
-        level = max(0, math.floor(math.log(shortest / _MIN_THUMBNAIL, STEP)))
-        grey, scale = frame.grey(level), STEP**level
-        side = min(_MAX_PATCH, min(grey.shape) // _ROWS // 8 * 8)
-        tops, lefts = (
-            np.linspace(0, length - side, min(length // side, _MAX_COLUMNS)).astype(int)
-            for length in grey.shape
-        )
-        patches = sliding_window_view(grey, (side, side))[tops[:, None], lefts]
-        values = patches.reshape(-1, side, side).astype(np.float32)
-        values -= values.mean(axis=(1, 2), keepdims=True)
-        taper = np.hanning(side + 2)[1:-1].astype(np.float32) ** 0.5
-        places = (lefts + 1j * tops[:, None]).ravel() + side / 2 * (1 + 1j)
-        textured = np.diff(values).std(axis=(1, 2)) + np.diff(values, axis=1).std(axis=(1, 2))
-        return cls(
-            np.fft.rfft2(values * np.outer(taper, taper)), places, textured > _MIN_TEXTURE, scale
-        )
+    def update(self, luma: Pyramid) -> Homography:
+        """From the last frame to this one. `STILL` if too few corners agree, as in an empty sky."""
+        factor = 2 ** max(0, math.ceil(math.log(math.prod(luma.size) / _THUMBNAIL, 4)))
+        level = min(1, factor // STEP)
+        before, self._before = self._before, shrink(luma.level(level), factor // STEP**level)
+        if before.shape != self._before.shape or min(before.shape) < 2 * _WINDOW[0]:
+            self._corners = self._corners[:0]
+            return STILL
+        self._age += 1
+        if self._age >= _RENEWAL or len(self._corners) < _CORNERS / 4:
+            self._corners, self._age = _corners(before), 0
+        start, self._corners = _flow(before, self._before, self._corners)
+        # OpenCV counts from pixel centres, and boxes from pixel corners.
+        start, end = (start + 0.5) * factor, (self._corners + 0.5) * factor
+        return _fit(start, end, luma.size, _TOLERANCE * factor)
 
 
-def camera_motion(before: Landmarks | None, after: Landmarks | None) -> Motion:
-    """The motion that most patches agree on; none if too few do, as under an empty sky."""
-    if before is None or after is None or not np.array_equal(before.places, after.places):
-        return STILL
-    usable = before.textured & after.textured
-    shifts, peaks = _phase_correlation(before.spectra[usable], after.spectra[usable])
-    start, shifts = before.places[usable][peaks > _MIN_PEAK], shifts[peaks > _MIN_PEAK]
+def _corners(picture: Pixels) -> Floats:
+    """Spread out, so that neither lettering nor one object has many."""
+    spacing = math.sqrt(picture.size / _CORNERS) / 2
+    found = cv2.goodFeaturesToTrack(picture, _CORNERS, 0.002, spacing)
+    return np.asarray([] if found is None else found, np.float32).reshape(-1, 2)
+
+
+def _flow(before: Pixels, after: Pixels, corners: Floats) -> tuple[Floats, Floats]:
+    """The corners that could be followed: where they were, and where they are."""
+    if not len(corners):
+        return corners, corners
+    moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        before, after, corners, corners.copy(), winSize=_WINDOW, minEigThreshold=3e-4
+    )
+    return corners[found.ravel() > 0], np.asarray(moved[found.ravel() > 0], np.float32)
+
+
+def _fit(start: Floats, end: Floats, size: tuple[int, int], tolerance: float) -> Homography:
     if len(start) < _QUORUM:
         return STILL
-    end = start + shifts
-
-    # Any two patches fix a motion. Try every pair, and refit on those that agree with the best.
-    a, b = np.triu_indices(len(start), 1)
-    turns = ((end[a] - end[b]) / (start[a] - start[b]))[:, None]
-    agree = np.abs(turns * (start - start[a, None]) + end[a, None] - end) < _TOLERANCE
-    best = agree[agree.sum(axis=1).argmax()]
-    if best.sum() < max(_QUORUM, len(start) / 3):
+    affine, inliers = cv2.estimateAffinePartial2D(
+        start, end, ransacReprojThreshold=2 * tolerance, maxIters=100
+    )
+    agree = inliers.ravel() > 0
+    if agree.sum() < max(_QUORUM, len(start) / 5):
         return STILL
-    if max(np.ptp(start[best].real), np.ptp(start[best].imag)) < 2 * before.spectra.shape[1]:
-        return STILL  # one drone can move all four patches around a corner
-    design = np.stack([start[best], np.ones(best.sum())], axis=1)
-    turn, shift = np.linalg.lstsq(design, end[best], rcond=None)[0]
-    return Motion(complex(turn), complex(shift) * after.scale)
-
-
-def _phase_correlation(before: Points, after: Points) -> tuple[Points, Floats]:
-    """Each patch's shift, to a fraction of a pixel, and how far its peak stands out."""
-    cross = after * before.conj()
-    # Whitening only in part keeps the weak, noisy frequencies from outvoting the rest.
-    root = np.sqrt(np.abs(cross))
-    surface = np.fft.irfft2(cross * (1 / (root * np.sqrt(root) + 1e-6)))
-    count, side, _ = surface.shape
-    patch = np.arange(count)
-    y, x = np.divmod(surface.reshape(count, side * side).argmax(axis=1), side)
-    peak = surface[patch, y, x]
-
-    def refined(whole: Floats, low: Floats, high: Floats) -> Floats:
-        vertex = (high - low) / (2 * (2 * peak - low - high) + 1e-9)
-        return np.asarray((whole + vertex + side / 2) % side - side / 2)
-
-    dx = refined(x, surface[patch, y, x - 1], surface[patch, y, (x + 1) % side])
-    dy = refined(y, surface[patch, y - 1, x], surface[patch, (y + 1) % side, x])
-    return dx + 1j * dy, peak / (surface.std(axis=(1, 2)) + 1e-9)
+    spread = np.ptp(start[agree], axis=0) / size
+    if spread.max() < _LEAST_SPREAD:
+        return STILL
+    matrix = np.vstack([affine, (0, 0, 1)])
+    if spread.min() > _PERSPECTIVE_SPREAD and agree.sum() >= 4 * _QUORUM:
+        full, _ = cv2.findHomography(start, end, cv2.RANSAC, tolerance, maxIters=50)
+        matrix = matrix if full is None else full
+    motion = Homography(matrix)
+    return motion if motion.reach(*size) < max(size) / 3 else STILL

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dronespot.tracking.camera_motion import Motion
+from dronespot.core.homography import Homography
 
 # A larger object is nearer, so it crosses more pixels: each spread has a part per pixel of size.
 _SPEED, _SPEED_PER_SIZE = 250.0, 6.0  # px/s, before anything is known
@@ -25,10 +25,10 @@ class Kalman:
     def at(cls, position: complex, size: float) -> "Kalman":
         return cls(position, 0, _jitter(size), 0, (_SPEED + _SPEED_PER_SIZE * size) ** 2)
 
-    def predict(self, seconds: float, camera: Motion, size: float) -> None:
+    def predict(self, seconds: float, camera: Homography, size: float) -> None:
         if not self.covariance and seconds:
             self.velocity_variance = max(self.velocity_variance, (_FIRST_STEP / seconds) ** 2)
-        self.velocity *= camera.turn
+        self.velocity *= camera.turn(self.position)
         self.position = camera.point(self.position) + self.velocity * seconds
         drift = (_AGILITY + _AGILITY_PER_SIZE * size) ** 2 * seconds
         self.position_variance += seconds * (

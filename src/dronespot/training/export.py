@@ -7,41 +7,39 @@ from typing import NamedTuple, cast
 
 import msgspec
 import numpy as np
-import torch
 
-from dronespot.core.arrays import Floats, Pixels
 from dronespot.core.atomic import write_atomically
 from dronespot.core.card import Card, FullSize, Resized
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import (
     DEFAULT_MODEL,
     EXPERT,
+    MOTION,
     SUFFIX,
     ModelFile,
     Precision,
     write_model,
 )
-from dronespot.inference.runtime import compile_graph
 from dronespot.media.resample import round_up
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.expert import Expert
+from dronespot.networks.motion import MotionNet
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.table import count_gflops, count_parameters
 from dronespot.networks.verifier import Verifier
-from dronespot.training import narrow, weights
+from dronespot.training import weights
 from dronespot.training.checkpoint import Checkpoint
 from dronespot.training.composed.crops import scan_rule
+from dronespot.training.convert import convert
 from dronespot.training.graphs import Scan, Verify
-from dronespot.training.quantise import quantise, score_error
 from dronespot.training.recall import Recall, check_recall
-from dronespot.training.recipe import AnchorRecipe, Recipe, TwoStageRecipe
+from dronespot.training.recipe import AnchorRecipe, Recipe, TwoStageRecipe, VideoRecipe
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.start import open_start, start_in_first_export
 from dronespot.training.tasks import verifier as verifier_task
 from dronespot.training.tasks.resized import resized_rule
+from dronespot.training.video.export import export_with_scorer
 
-_MAX_FLOAT_ERROR, _MAX_INT8_ERROR = 0.01, 0.25
-_FIRST_DOUBT = 2.0  # what model format 1 implied
 _GRAPHS = {"detector": "scan", "scanner": "scan", "verifier": "verify", EXPERT: EXPERT}
 
 
@@ -51,6 +49,8 @@ class Exported(NamedTuple):
     """How far each new INT8 graph's scores are from float, as a share of their mean."""
     recalls: list[Recall]
     """Before and after training, for a run that began from a model."""
+    figures: dict[str, float]
+    """Of a scorer that was fitted, at its threshold."""
 
 
 def export(run: RunFolder, folder: Path | None = None) -> Exported:
@@ -59,6 +59,12 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
     Nothing is written if a graph does not agree with its network on the held-out samples, or if
     the model misses many of the drones that its start found.
     """
+    for name in run.recipe.schedules:
+        if not run.checkpoint(name).exists():
+            raise UsageError(f"{run.path}: the {name} is not trained yet; go on with --resume")
+    path = (folder or run.path) / f"{run.recipe.model_name}{SUFFIX}"
+    if isinstance(run.recipe, VideoRecipe):
+        return Exported(path, {}, [], export_with_scorer(run, run.recipe, path))
     networks = weights.build_networks(run.recipe)
     graphs: dict[tuple[str, Precision], bytes] = {}
     start = baseline = open_start(run)
@@ -66,9 +72,6 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
         start, shipped = start_in_first_export(run), ModelFile.open(DEFAULT_MODEL)
         baseline = shipped if shipped.card.classes == run.recipe.classes else None
     errors, seconds = {}, 0.0
-    for name in networks:
-        if not run.checkpoint(name).exists():
-            raise UsageError(f"{run.path}: the {name} is not trained yet; go on with --resume")
     for name, network in networks.items():
         checkpoint = Checkpoint.load(run.checkpoint(name))
         network.eval().load_state_dict(checkpoint.best)
@@ -87,49 +90,29 @@ def export(run: RunFolder, folder: Path | None = None) -> Exported:
         converted = convert(module, np.load(run.samples(name)), graph)
         graphs[graph, "float"], graphs[graph, "int8"], errors[graph] = converted
 
-    path = (folder or run.path) / f"{run.recipe.model_name}{SUFFIX}"
+    if start and start.card.motion:
+        graphs[MOTION, "float"] = start.graph(MOTION, "float")
+
     with TemporaryDirectory() as scratch:
         draft = Path(scratch, path.name)
-        write_model(draft, _card(run, start, networks, seconds), graphs, weights.pack(networks))
+        packed = weights.pack(networks, start, [MOTION])
+        write_model(draft, _card(run, start, networks, seconds), graphs, packed)
         recalls = check_recall(run, baseline.path, draft) if baseline else []
         write_atomically(path, draft.read_bytes())
-    return Exported(path, errors, recalls)
+    return Exported(path, errors, recalls, {})
 
 
 def _fits(start: ModelFile, graph: str, recipe: Recipe) -> bool:
     """Whether it has this graph, with a column for each label that the new card names."""
-    same_labels = start.card.classes + start.card.look_alikes == recipe.labels
-    return graph == "scan" or (graph in start.graph_names() and same_labels)
-
-
-def convert(module: Scan | Verify, samples: Pixels, name: str) -> tuple[bytes, bytes, float]:
-    """The float graph, the INT8 graph, and its error on samples that did not calibrate it."""
-    calibration, check = samples[::2], samples[1::2] if len(samples) > 1 else samples
-    model = module.to_onnx()
-    if name == EXPERT:  # rounding its activations too would save only a third of its time
-        full = small = narrow.in_bytes(model).SerializeToString()
-    else:
-        full = narrow.in_halves(model).SerializeToString()
-        small = quantise(model, calibration, isinstance(module, Verify)).SerializeToString()
-    with torch.inference_mode():
-        expected = np.array([module(torch.from_numpy(one[None]))[1].max() for one in check])
-    if full is not small:
-        score_error(expected, _best_scores(full, check), _MAX_FLOAT_ERROR, f"float `{name}` graph")
-    error = score_error(
-        expected, _best_scores(small, check), _MAX_INT8_ERROR, f"INT8 `{name}` graph"
-    )
-    return full, small, error
-
-
-def _best_scores(onnx: bytes, samples: Pixels) -> Floats:
-    graph = compile_graph(onnx)
-    return np.array([graph(np.ascontiguousarray(one[None]))[1].max() for one in samples])
+    if graph == "scan":
+        return start.card.scan.luma == (isinstance(recipe, TwoStageRecipe) and recipe.luma)
+    return graph in start.graph_names() and start.card.labels == recipe.labels
 
 
 def _card(
     run: RunFolder, start: ModelFile | None, networks: weights.Networks, seconds: float
 ) -> Card:
-    recipe = run.recipe
+    recipe = cast(TwoStageRecipe | AnchorRecipe, run.recipe)
     scanner = cast(AnchorDetector, next(iter(networks.values())))
     rule: FullSize | Resized = scan_rule(scanner)
     frame = 1920, round_up(1080, scanner.side_multiple)
@@ -140,31 +123,40 @@ def _card(
     data = ", ".join(path.name for path in (*folders, *map(Path, recipe.negatives)))
     training, credits = f"{seconds / 60:.0f} minutes on {data}", recipe.credits
     verify = verifier_task.RULE if "verifier" in networks else None
-    if verify and run.first_model_format() == 1:
-        verify = msgspec.structs.replace(verify, doubt=_FIRST_DOUBT)
     if start:
         before = start.card
         training = joined_runs(f"{training}, after {before.training}")
         credits = tuple(dict.fromkeys(credits + before.credits))
-        if isinstance(recipe, TwoStageRecipe) and recipe.teacher:
-            verify = before.verify  # it scores as its teacher does, so it needs the same doubt
     elif recipe.start:
         training += f", after an earlier {Path(recipe.start).stem}"
     if verify and isinstance(recipe, TwoStageRecipe):
         verify = msgspec.structs.replace(verify, expert=recipe.expert.share)
+    motion, scorer = bool(start and start.card.motion), start.card.scorer if start else None
+    if verify and not scorer:  # kept in the file, so that its scores stay as they are now
+        scorer = ModelFile.open(DEFAULT_MODEL).card.scorer
     return Card(
         name=recipe.model_name,
         architecture=recipe.architecture,
         classes=recipe.classes,
         look_alikes=recipe.labels[len(recipe.classes) :],
-        threshold=recipe.threshold,
+        threshold=_threshold(recipe, start),
         scan=rule,
         verify=verify,
-        parameters=sum(map(count_parameters, networks.values())),
+        motion=motion,
+        scorer=scorer,
+        parameters=sum(map(count_parameters, [*networks.values(), *[MotionNet()] * motion])),
         gflops=count_gflops(scanner, *frame),
         training=training,
         credits=credits,
     )
+
+
+def _threshold(recipe: Recipe, start: ModelFile | None) -> float:
+    if recipe.threshold is not msgspec.UNSET:
+        return recipe.threshold
+    if isinstance(recipe, AnchorRecipe):
+        return 0.5
+    return (start if start and start.card.scorer else ModelFile.open(DEFAULT_MODEL)).card.threshold
 
 
 def joined_runs(training: str) -> str:

@@ -9,21 +9,23 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
+from dronespot.core.card import MOTION_CROPS
 from dronespot.media.resample import round_up
 from dronespot.networks import verifier
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.expert import Expert
+from dronespot.networks.motion import MotionNet
 from dronespot.networks.scanner import Scanner
 
 _OPSET = 18
 
 
 class Scan(nn.Module):
-    """(1, H, W, 3) to boxes (N, 4) in pixels and scores (N, classes)."""
+    """(1, H, W, channels) to boxes (N, 4) in pixels and scores (N, classes)."""
 
     def __init__(self, scanner: Scanner | AnchorDetector) -> None:
         super().__init__()
-        self.scanner = scanner
+        self.scanner, self.luma = scanner, isinstance(scanner, Scanner) and scanner.luma
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         boxes, scores = self.scanner.propose(self.scanner(pixels))
@@ -32,7 +34,8 @@ class Scan(nn.Module):
     def to_onnx(self) -> onnx.ModelProto:
         multiple = self.scanner.side_multiple
         # An example whose maps all have odd sides keeps the exporter from assuming even ones.
-        shape = 1, round_up(340, multiple), round_up(470, multiple), 3
+        channels = 1 if self.luma else 3
+        shape = 1, round_up(340, multiple), round_up(470, multiple), channels
         if multiple == 1:
             return _export(self, shape, {1: Dim.DYNAMIC, 2: Dim.DYNAMIC})
         rows, columns = (multiple * Dim(name, min=2, max=4096) for name in ("rows", "columns"))
@@ -42,7 +45,7 @@ class Scan(nn.Module):
 class Verify(nn.Module):
     """(N, size, size, 3) to boxes (N, 4) in shares of the crop and scores (N, classes)."""
 
-    def __init__(self, network: verifier.Verifier | Expert) -> None:
+    def __init__(self, network: verifier.Verifier | Expert | MotionNet) -> None:
         super().__init__()
         self.verifier = network
 
@@ -51,7 +54,8 @@ class Verify(nn.Module):
         return boxes, logits.sigmoid()
 
     def to_onnx(self) -> onnx.ModelProto:
-        return _export(self, (2, verifier.SIZE, verifier.SIZE, 3), {0: Dim.DYNAMIC})
+        size = MOTION_CROPS.size if isinstance(self.verifier, MotionNet) else verifier.SIZE
+        return _export(self, (2, size, size, 3), {0: Dim.DYNAMIC})
 
 
 def _export(graph: nn.Module, shape: tuple[int, ...], free_axes: dict[int, Any]) -> onnx.ModelProto:

@@ -91,7 +91,8 @@ def _labelled(recipe: Recipe) -> Iterator[Labelled]:
         return
     sought: dict[Item, list[bool]] = {}
     for opened in open_sources(recipe):
-        held_out, classes = hold_out(opened.training, recipe), range(len(recipe.classes))
+        held_out = hold_out(opened.training, recipe.of(opened.source))
+        classes = range(len(recipe.classes))
         for item in opened.val + [item for item in opened.training if item in held_out]:
             rows = [opened.indices[one.name] in classes and not one.crowd for one in item.labels]
             if any(rows):

@@ -1,18 +1,19 @@
 """Everything that decides a training run."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
 from dronespot.core.card import Count, Credit, Names, Share
 from dronespot.core.errors import UsageError
-from dronespot.core.model_file import EXPERT
+from dronespot.core.model_file import EXPERT, MOTION
 from dronespot.core.settings import Settings
 from dronespot.networks.table import MODELS, Design
 
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 Whole = Annotated[int, msgspec.Meta(ge=0)]
+_SomeRecipe = TypeVar("_SomeRecipe", bound="_Recipe")
 
 
 class Source(Settings, frozen=True, kw_only=True):
@@ -28,6 +29,10 @@ class Source(Settings, frozen=True, kw_only=True):
     zoom: Annotated[float, msgspec.Meta(ge=0.1, le=10)] = 1.0
     """Enlarges it as scenery. Shrunken photos lack the smudges that fool a model in real frames."""
     loose_boxes: bool = False
+    held_out: Share | msgspec.UnsetType = msgspec.UNSET
+    """In place of the recipe's."""
+    unlabelled_flyers: tuple[str, ...] = ()
+    """Patterns such as `bird*`, for the files in which birds or aircraft fly without labels."""
     frame_step: Count = 5
     """Of video, one frame in this many is used."""
     megapixels: Count = 1000
@@ -63,16 +68,19 @@ class ExpertSchedule(Schedule, frozen=True, kw_only=True):
     batch_size: Count = 32
     learning_rate: Amount = 0.0
     share: Share = 0.0
-    """Of the log odds. At 0 the model has no expert, even if `start` has."""
+    """At 0 the model has no expert, even if `start` has. Its scorer decides how much it counts."""
     pretrained: str = ""
     """The Hugging Face repository of a ConvNeXt-Tiny, for where `start` has no expert."""
+    rewind: Share = 0.0
+    """How far `start`'s expert is first moved back to `pretrained`, to regain what that knew."""
 
 
 class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     name: Annotated[str, msgspec.Meta(pattern=r"^\w[\w.+-]*$")]
     classes: Names = ("drone",)
     """What the model finds. Labelled look-alikes, such as birds, teach it what to leave out."""
-    threshold: Share
+    threshold: Share | msgspec.UnsetType = msgspec.UNSET
+    """By default the one that was fitted with the model's scorer, or 0.5 if it has none."""
     seed: Whole = 0
     data: str = ""
     negatives: tuple[str, ...] = ()
@@ -91,6 +99,12 @@ class _Recipe(Settings, frozen=True, kw_only=True, tag_field="kind"):
     """What to add to the frame numbers of labels, by a pattern for the label file or its video."""
     sources: Annotated[tuple[Source, ...], msgspec.Meta(min_length=1)] = (Source(),)
     credits: tuple[Credit, ...] = ()
+
+    def of(self: _SomeRecipe, source: Source) -> _SomeRecipe:
+        """With this source's own settings in force."""
+        if source.held_out is msgspec.UNSET:
+            return self
+        return msgspec.structs.replace(self, held_out=source.held_out)
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -112,6 +126,8 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
     """Whether composed samples take their targets from `start`, so that it is not forgotten."""
     look_alikes: tuple[str, ...] = ()
     """What the verifier can name too, to be reported on request. By default those of `start`."""
+    luma: bool = False
+    """Whether the scanner sees brightness alone, as decoders give it. Always if `start`'s does."""
     scanner: Schedule
     verifier: Schedule
     expert: ExpertSchedule = ExpertSchedule()
@@ -129,6 +145,39 @@ class TwoStageRecipe(_Recipe, frozen=True, kw_only=True, tag="two-stage"):
         """Of each network, by the name of its checkpoint."""
         both = {"scanner": self.scanner, "verifier": self.verifier}
         return both | {EXPERT: self.expert} if self.expert.share else both
+
+
+class ScorerSettings(Settings, frozen=True, kw_only=True):
+    seconds: Amount = 4.0
+    """Of each labelled video that is held out."""
+    drone_free_seconds: Amount = 10.0
+    """Of each other one."""
+    flights: Whole = 60
+    """Composed clips, in which objects are flown through drone-free video."""
+    false_tracks_per_hour: Amount = 12.0
+    """On drone-free video, which sets the model's threshold."""
+    still_clutter: Amount = 1.0
+    """The weight of clutter in stills, which sets how strict that threshold is for them."""
+
+
+class VideoRecipe(_Recipe, frozen=True, kw_only=True, tag="video"):
+    """The motion network and the scorer, for a two-stage `start` whose other networks stay.
+
+    The scorer is fitted on what is held out, so hold out nothing that `start` was trained on.
+    """
+
+    look_alikes: tuple[str, ...] = ()
+    """Those of `start`."""
+    motion: Schedule
+    scorer: ScorerSettings = ScorerSettings()
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.classes + self.look_alikes))
+
+    @property
+    def schedules(self) -> dict[str, Schedule]:
+        return {MOTION: self.motion}
 
 
 class Augmentation(Settings, frozen=True, kw_only=True):
@@ -190,4 +239,4 @@ class AnchorRecipe(_Recipe, frozen=True, kw_only=True, tag="anchors"):
         return {"detector": self.schedule}
 
 
-Recipe = TwoStageRecipe | AnchorRecipe
+Recipe = TwoStageRecipe | VideoRecipe | AnchorRecipe

@@ -11,7 +11,7 @@ from dronespot.core.atomic import require_empty, write_atomically
 from dronespot.core.errors import UsageError
 from dronespot.core.model_file import EXPERT, ModelFile, shipped_models
 from dronespot.core.text import read_text
-from dronespot.training.recipe import ExpertSchedule, Recipe, TwoStageRecipe
+from dronespot.training.recipe import ExpertSchedule, Recipe, TwoStageRecipe, VideoRecipe
 from dronespot.training.recipe_file import load_recipe
 
 _RECIPE = "recipe.toml"
@@ -28,6 +28,8 @@ class RunFolder:
         require_empty(path, "pass --resume, or choose another --out")
         if not recipe.data and not (recipe.negatives and recipe.start):
             raise UsageError("a run needs --data, or --negatives and a model to begin from")
+        if isinstance(recipe, VideoRecipe) and not recipe.start:
+            raise UsageError("this recipe needs --from, the model that is to get its scorer")
         return cls(path, _absolute(_begun_from(recipe) if recipe.start else recipe))
 
     @classmethod
@@ -38,7 +40,13 @@ class RunFolder:
 
     def require_settings(self, recipe: str | None, overrides: Mapping[str, Any]) -> None:
         """A resumed run may be given its settings again, but not other ones."""
-        found = ("data", "negatives", "start", "look_alikes")  # which no recipe file need name
+        found = (
+            "data",
+            "negatives",
+            "start",
+            "look_alikes",
+            "luma",
+        )  # no recipe file need name them
         kept = {key: getattr(self.recipe, key) for key in found if hasattr(self.recipe, key)}
         given = load_recipe(recipe or self.path / _RECIPE, kept | dict(overrides))
         # What `start` held when the run began is known only from the run's own recipe.
@@ -75,9 +83,14 @@ def _begun_from(recipe: Recipe) -> Recipe:
     card = start.card
     if card.classes != recipe.classes:
         raise UsageError(f"{recipe.start}: finds {card.classes}, but the recipe {recipe.classes}")
+    if isinstance(recipe, VideoRecipe):
+        if not card.verify:
+            raise UsageError(f"{recipe.start}: only a two-stage model takes a scorer")
+        return msgspec.structs.replace(recipe, look_alikes=card.look_alikes)
     if not isinstance(recipe, TwoStageRecipe):
         return recipe
-    recipe = msgspec.structs.replace(recipe, look_alikes=recipe.look_alikes or card.look_alikes)
+    look_alikes, luma = recipe.look_alikes or card.look_alikes, recipe.luma or card.scan.luma
+    recipe = msgspec.structs.replace(recipe, look_alikes=look_alikes, luma=luma)
     return recipe if EXPERT in start.graph_names() else _if_start_lacks_expert(recipe)
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import nn
 
 from dronespot.core.atomic import write_atomically
-from dronespot.core.model_file import EXPERT
+from dronespot.core.model_file import EXPERT, MOTION
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.networks.expert import Expert
 from dronespot.networks.scanner import Scanner
@@ -24,7 +24,7 @@ from dronespot.training.box_losses import BOX_LOSSES
 from dronespot.training.composed.corpus import load_corpus
 from dronespot.training.hardware import best_device, first_alone, rank, team, wait_for_all
 from dronespot.training.loop import fit
-from dronespot.training.recipe import AnchorRecipe, Schedule, TwoStageRecipe
+from dronespot.training.recipe import AnchorRecipe, Schedule, TwoStageRecipe, VideoRecipe
 from dronespot.training.records import Listener, Records
 from dronespot.training.run_folder import RunFolder
 from dronespot.training.sources import open_sources
@@ -32,9 +32,11 @@ from dronespot.training.start import open_start, require_checkpoints_suffice
 from dronespot.training.task import Task
 from dronespot.training.tasks.expert import ExpertTask
 from dronespot.training.tasks.full_size import FullSizeTask
+from dronespot.training.tasks.motion import MotionTask
 from dronespot.training.tasks.resized import ResizedTask, split_resized
 from dronespot.training.tasks.scanner import ScannerTask
 from dronespot.training.tasks.verifier import VerifierTask
+from dronespot.training.video.clips import clips_of
 
 _EXPORT_SAMPLES = 768
 
@@ -45,6 +47,8 @@ def train(run: RunFolder, listener: Listener | None = None) -> None:
         trainer = _Trainer(run, listener or Listener())
         if isinstance(run.recipe, AnchorRecipe):
             trainer.train_anchors(run.recipe)
+        elif isinstance(run.recipe, VideoRecipe):
+            trainer.train_motion(run.recipe)
         else:
             trainer.train_two_stages(run.recipe)
 
@@ -74,8 +78,9 @@ class _Trainer:
         expert = cast(Expert | None, self._networks.get(EXPERT))
         taught = self._start and EXPERT in self._start.graph_names()
         pretrained = recipe.expert.pretrained
-        if expert and pretrained and not taught and not self._run.checkpoint(EXPERT).exists():
-            weights.load_backbone(expert, pretrained)
+        rewind = recipe.expert.rewind if taught else 1
+        if expert and pretrained and rewind and not self._run.checkpoint(EXPERT).exists():
+            weights.rewind_backbone(expert, pretrained, rewind)
         corpora = load_corpus(recipe, self._sources)
         self._begin()
 
@@ -90,6 +95,12 @@ class _Trainer:
             teacher = _frozen(expert) if recipe.teacher and taught else None
             task = VerifierTask(recipe, recipe.expert, *corpora, scanner, teacher)
             self._fit(EXPERT, ExpertTask(task, verifier), recipe.expert)
+
+    def train_motion(self, recipe: VideoRecipe) -> None:
+        """The scorer is fitted in the export, on what the finished graphs measure."""
+        task = MotionTask.of(recipe, clips_of(recipe, self._sources))
+        self._begin()
+        self._fit(MOTION, task, recipe.motion)
 
     def train_anchors(self, recipe: AnchorRecipe) -> None:
         network, cache = cast(AnchorDetector, self._networks["detector"]), self._run.path / "cache"

@@ -9,6 +9,8 @@ _LEVELS = np.linspace(0, 1, 256)[:, None]
 
 
 def rephotograph(rng: np.random.Generator, pixels: Pixels) -> Pixels:
+    if is_monochrome(pixels) and rng.random() < 0.2:  # white-hot to black-hot
+        pixels = 255 - pixels
     image = cv2.transform(pixels, _colour_matrix(rng))
     image = cv2.LUT(image, _tone_curve(rng))
     if rng.random() < 0.25:
@@ -21,10 +23,17 @@ def rephotograph(rng: np.random.Generator, pixels: Pixels) -> Pixels:
         reach = int(rng.integers(2, 9))
         noise = rng.integers(0, 2 * reach + 1, image.shape, np.uint8)
         image = cv2.addWeighted(image, 1, noise, 1, -reach)
-    if rng.random() < 0.45:
-        quality = (cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 95)))
+    if rng.random() < 0.5:
+        starved = rng.random() < 0.2  # as a stream with too few bits
+        image = cv2.GaussianBlur(image, (3, 3), 0.7) if starved else image
+        quality = cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(*((15, 35) if starved else (35, 95))))
         image = np.asarray(cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_COLOR))
     return image.astype(np.uint8, copy=False)
+
+
+def is_monochrome(pixels: Pixels) -> bool:
+    """As thermal and night cameras are."""
+    return bool(np.ptp(pixels[::8, ::8], axis=-1).mean() < 2)
 
 
 def _colour_matrix(rng: np.random.Generator) -> np.ndarray:

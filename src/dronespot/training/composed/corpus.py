@@ -17,6 +17,7 @@ from dronespot.synthetic.cutouts import cut_out
 from dronespot.synthetic.drones import draw_drone, draw_drone_from
 from dronespot.synthetic.fixtures import draw_fixture
 from dronespot.synthetic.look_alikes import KINDS, draw_look_alike
+from dronespot.synthetic.marks import draw_lettering, draw_smudge
 from dronespot.synthetic.sprites import Sprite
 from dronespot.training.composed.urn import Urn
 from dronespot.training.holdout import hold_out
@@ -66,7 +67,7 @@ def load_corpus(recipe: Recipe, sources: list[OpenSource]) -> tuple[Corpus, Corp
     pictures: tuple[list[Picture], list[Picture]] = [], []
     cutouts: list[tuple[Sprite, int]] = []
     for source, items, _, indices in sources:
-        aside = hold_out(items, recipe)
+        aside = hold_out(items, recipe.of(source))
         for item, frame in load(_thinned(items, source.megapixels)):
             picture, lifted = _prepare(item, frame.pixels, source, indices)
             pictures[item in aside].append(picture)
@@ -116,15 +117,18 @@ def _sprites(recipe: Recipe, cutouts: list[tuple[Sprite, int]]) -> Urn[tuple[Spr
     rng = np.random.default_rng(recipe.seed)
     index = defaultdict(lambda: OTHER, {name: n for n, name in enumerate(recipe.labels)})
     sought, count = range(len(recipe.classes)), recipe.drawn_drones
-    from_above = rng.uniform(-90, -10, 2 * count // 3)
+    from_above, from_below = rng.uniform(-90, -10, count // 2), rng.uniform(40, 90, count // 4)
     groups = [
-        (0.24, [(draw_drone(rng), index["drone"]) for _ in range(count)]),
-        # No real picture shows one from another aircraft.
-        (0.18, [(draw_drone_from(rng, angle), index["drone"]) for angle in from_above]),
-        (0.30, [pair for pair in cutouts if pair[1] in sought]),
-        (0.14, [pair for pair in cutouts if pair[1] not in sought]),
-        (0.06, [(draw_look_alike(rng, k), index[k]) for k in KINDS for _ in range(count // 10)]),
-        (0.08, [(draw_fixture(rng), OTHER) for _ in range(count // 4)]),
+        (0.17, [(draw_drone(rng), index["drone"]) for _ in range(count)]),
+        # Few real pictures show one from another aircraft, or straight overhead.
+        (0.12, [(draw_drone_from(rng, angle), index["drone"]) for angle in from_above]),
+        (0.09, [(draw_drone_from(rng, angle), index["drone"]) for angle in from_below]),
+        (0.27, [pair for pair in cutouts if pair[1] in sought]),
+        (0.16, [pair for pair in cutouts if pair[1] not in sought]),
+        (0.08, [(draw_look_alike(rng, k), index[k]) for k in KINDS for _ in range(count // 10)]),
+        (0.05, [(draw_fixture(rng), OTHER) for _ in range(count // 4)]),
+        (0.04, [(draw_lettering(rng), OTHER) for _ in range(count // 2)]),
+        (0.02, [(draw_smudge(rng), OTHER) for _ in range(count // 4)]),
     ]
     # A larger cut-out shows more, and can be pasted at more sizes.
     return Urn.of_groups(groups, weight=lambda pair: min(pair[0].size, 64))

@@ -34,9 +34,13 @@ Crops = Callable[[np.random.Generator], Scene]
 
 def scan_rule(network: Scanner | AnchorDetector) -> FullSize:
     """How to run a network that was trained on these crops."""
-    multiple = network.side_multiple
     return FullSize(
-        largest=SIDE, side_multiple=multiple, floor=0.08, max_iou=0.45, max_coverage=0.8
+        largest=SIDE,
+        side_multiple=network.side_multiple,
+        floor=0.08,
+        max_iou=0.45,
+        max_coverage=0.8,
+        luma=isinstance(network, Scanner) and network.luma,
     )
 
 
@@ -95,7 +99,7 @@ def _add_formation(rng: np.random.Generator, scene: Scene, sprite: Sprite, label
 
 def _around_object(rng: np.random.Generator, spot: Spot) -> Scene:
     longest = float(boxes.longest_sides(spot.box))
-    size = max(longest * log_uniform(rng, 0.55, 1.4), min(longest, 7))
+    size = max(longest * log_uniform(rng, 0.55, 1.4), min(longest, 5))
     if size > 0.9 * SIDE:  # as it would appear in a shrunken pass, or from further away
         size = rng.uniform(40, 0.95 * SIDE) if rng.random() < 0.75 else log_uniform(rng, 16, 60)
     return _around(rng, spot, size / longest)

@@ -18,7 +18,7 @@ from dronespot.training.hardware import mixed_precision
 
 _SCALES = {0.25: 0.05, 0.5: 0.2, 1.0: 0.55, 1.5: 0.2}  # and how often each is used
 _THUMBNAIL = 70, 400  # pixels: the longer side of a whole frame in the last passes of a scan
-_PARTS = 8  # of each picture, searched at that size too
+_PARTS = 3  # of each picture, searched at that size too
 _MAX_PIXELS = 2_500_000
 _MAX_IOU = 0.15  # with any labelled object
 _MIN_SCORE = 0.02

@@ -30,6 +30,17 @@ def restyle(rng: np.random.Generator, sprite: Sprite, size: float) -> Sprite:
     return Sprite(Image.frombytes("RGBa", layer.shape[1::-1], layer.tobytes()), box)
 
 
+def in_monochrome(rng: np.random.Generator, sprite: Sprite) -> Sprite:
+    """In grey, and more often than not as a thermal camera shows it: aglow, most at the hub."""
+    layer = np.array(sprite.image)
+    alpha, grey = layer[..., 3], layer[..., 1]
+    if rng.random() < 0.6:
+        bulk = cv2.GaussianBlur(alpha, (0, 0), max(0.5, sprite.size / 12)) / 255
+        grey = alpha * (rng.uniform(0.5, 1) + bulk).clip(0, 1)
+    layer[..., :3] = grey[..., None]
+    return Sprite(Image.frombytes("RGBa", sprite.image.size, layer.tobytes()), sprite.box)
+
+
 def _posed(sprite: Sprite, pose: Floats, size: float) -> tuple[Pixels, Boxes]:
     """The new box lies as far outside the object's outline as the old one did."""
     layer, half = np.asarray(sprite.image), np.array(sprite.image.size) / 2

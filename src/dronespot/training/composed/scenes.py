@@ -10,8 +10,9 @@ from dronespot.core import boxes
 from dronespot.core.arrays import Boxes, Floats, Ints, Pixels
 from dronespot.media.resample import OUTSIDE
 from dronespot.synthetic.sprites import Sprite, paste
+from dronespot.training.composed.camera import is_monochrome
 from dronespot.training.composed.corpus import Picture
-from dronespot.training.composed.restyle import random_pose, restyle
+from dronespot.training.composed.restyle import in_monochrome, random_pose, restyle
 
 _LEAST_PAIRED = 14  # px; two smaller ones make one smudge
 
@@ -86,9 +87,12 @@ def add_sprite(
     """Paste the sprite, restyled and lit at random, unless it would be all but invisible."""
     sprite = restyle(rng, sprite, size)
     daylight = min(1.0, 0.45 + float(scene.pixels[::8, ::8].mean()) / 170)
+    tint = rng.uniform(0.95, 1.05, 3)
+    if is_monochrome(scene.pixels):  # where colour would give it away
+        sprite, daylight, tint = in_monochrome(rng, sprite), 0.9, np.ones(3)
     salience = 0.5 + 11 / size  # a speck in foliage could be anything, and would teach false alarms
     for light in (rng.uniform(0.7, 1.15), rng.uniform(0.2, 0.5)):  # sunlit, or else in shadow
-        tinted = light * daylight * rng.uniform(0.95, 1.05, 3)
+        tinted = light * daylight * tint
         box = paste(scene.pixels, sprite, at, tinted, 0.45 * rng.random() ** 2, salience)
         if box is not None:
             scene.boxes = np.vstack([scene.boxes, box])

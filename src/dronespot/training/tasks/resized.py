@@ -15,9 +15,9 @@ from dronespot.core.arrays import Boxes, Floats, Ints
 from dronespot.core.card import Resized
 from dronespot.core.detections import Detections
 from dronespot.core.errors import InputError
+from dronespot.detection.candidates import candidates, labelled
 from dronespot.evaluation.case import Case
 from dronespot.evaluation.metrics import Scoring
-from dronespot.inference.candidates import candidates, labelled
 from dronespot.media.resample import pad_to, round_up
 from dronespot.networks.anchor_detector import AnchorDetector
 from dronespot.training.anchors.augment import augmented

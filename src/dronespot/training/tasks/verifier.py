@@ -40,7 +40,7 @@ from dronespot.training.task import (
     object_rows,
 )
 
-RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0, weight=0.6, doubt=1.2)
+RULE = CropRule(size=verifier.SIZE, context=2.0, margin=12.0)
 
 _MIN_IOU = 0.2  # with the square that the crop proposes, for an object to be the crop's subject
 _LOOK_ALIKE_GAIN = 0.3
@@ -160,7 +160,7 @@ def _zoom(rng: np.random.Generator, spot: Spot) -> float:
     if longest > 100 and rng.random() < 0.5:
         return log_uniform(rng, 14, 80) / longest
     if rng.random() < 0.1:  # as far away as anything can be told
-        return min(1, rng.uniform(7, 14) / longest)
+        return min(1, rng.uniform(4, 14) / longest)
     return max(log_uniform(rng, 0.45, 1.3), min(1, 7 / longest))
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dronespot.inference.tiles import MAX_SIDE, tiles
+from dronespot.detection.tiles import MAX_SIDE, tiles
 
 
 def test_full_hd_is_one_tile():

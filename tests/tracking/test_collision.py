@@ -3,9 +3,8 @@ import pytest
 
 from dronespot import Detections
 from dronespot.core.boxes import from_centres
-from dronespot.tracking.camera_motion import STILL, Motion
-from dronespot.tracking.lookout import Lookout
-from dronespot.tracking.tracker import Tracked
+from dronespot.core.homography import STILL, Homography
+from dronespot.tracking.collision import CollisionEstimator
 from tests.helpers import sky
 
 SIZE, FOCAL = (1000, 600), 500  # so 90 degrees across
@@ -14,23 +13,23 @@ SIZE, FOCAL = (1000, 600), 500  # so 90 degrees across
 def seen(*centres, width=9, score=0.9):
     corners = from_centres(np.array(centres, float), np.array([width, width / 2]))
     found, serials = Detections.of(corners, [score] * len(centres)), np.arange(len(centres))
-    return Tracked(*vars(found).values(), serials, presence=np.full(len(centres), 0.6))
+    return found, serials, np.full(len(centres), 0.6)
 
 
 def last_warning(speed, miss=0.0, pan=0.0, zoom=1.0, score=0.9):
     """After 2 s in which a drone of 0.5 m, 20 m ahead at first, flies straight."""
-    lookout = Lookout(90, 0.6)
+    estimator = CollisionEstimator(90, 0.6)
     for frame in range(61):
         distance, scale = 20 - speed * frame / 30, zoom**frame
         x = FOCAL * (miss + 0.2 * distance) / distance * scale + pan * frame
-        camera = Motion(zoom, pan + (1 - zoom) * (500 + 300j))
+        camera = Homography.similarity(zoom, pan + (1 - zoom) * (500 + 300j))
         found = seen((500 + x, 300), width=FOCAL * 0.5 / distance * scale, score=score)
-        result = lookout.update(found, frame / 30, SIZE, camera)
+        result = estimator.update(*found, frame / 30, SIZE, camera)
     return result
 
 
 def test_bearings_follow_a_pinhole_camera():
-    result = Lookout(90, 0.6).update(seen((1000, 300), (500, 50)), 0, SIZE, STILL)
+    result = CollisionEstimator(90, 0.6).update(*seen((1000, 300), (500, 50)), 0, SIZE, STILL)
     assert result.azimuth == pytest.approx([45, 0])
     assert result.elevation == pytest.approx([0, np.degrees(np.arctan(0.5))])
 
@@ -46,9 +45,9 @@ def test_what_is_no_drone_is_reported_only_on_a_collision_course():
 
 
 def test_a_box_that_only_jitters_raises_no_warning():
-    lookout, widths = Lookout(90, 0.6), np.random.default_rng(0).uniform(8, 16, 600)
+    estimator, widths = CollisionEstimator(90, 0.6), np.random.default_rng(0).uniform(8, 16, 600)
     for frame, width in enumerate(widths):
-        found = lookout.update(seen((500, 300), width=width), frame / 10, SIZE, STILL)
+        found = estimator.update(*seen((500, 300), width=width), frame / 10, SIZE, STILL)
         assert np.isnan(found.seconds_to_contact[0])
 
 

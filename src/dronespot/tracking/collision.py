@@ -1,27 +1,22 @@
 """See and avoid: where each track is, and whether it is closing in on a steady bearing."""
 
 import math
-from collections import deque
 from dataclasses import dataclass
 
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Floats
-from dronespot.core.detections import NO_TRACK, Detections
+from dronespot.core.arrays import Boxes, Floats, Ints
+from dronespot.core.detections import UNKNOWN, Detections
 from dronespot.core.errors import UsageError
-from dronespot.tracking.camera_motion import Motion
-from dronespot.tracking.tracker import Tracked
+from dronespot.core.homography import Homography
 
 _WINDOW, _LEAST_WINDOW = 2.0, 0.6  # seconds of a track's past that are judged
 _HORIZON = 8.0  # seconds; a later contact raises no warning
 _LEAST_GROWTH = 1.15  # over the window; less is within the jitter of a box
 _CLEAR_GROWTH = 6.0  # times the scatter of the sizes about their trend
-_CLEAR_PRESENCE = 0.35  # the pooled scan score of something that is there, if no drone
+_MAY_FLY = 0.25  # the probability from which a track is watched, whatever its label
 _MAX_MISS = 6.0  # in the object's own widths
-
-UNKNOWN = "unknown"
-"""The label of something on a collision course that is not taken for a drone."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +29,7 @@ class Bearings(Detections):
     """NaN unless the track is on a collision course."""
 
 
-class Lookout:
+class CollisionEstimator:
     """For a lens without distortion. It needs neither the object's size nor its distance."""
 
     def __init__(self, field_of_view: float, threshold: float) -> None:
@@ -42,27 +37,30 @@ class Lookout:
             raise UsageError(f"the field of view must be under 180 degrees, got {field_of_view}")
         self._threshold = threshold
         self._half_width = math.tan(math.radians(field_of_view) / 2)
-        self._pasts: dict[int, deque[tuple[float, complex, float]]] = {}
-        self._steadied = Motion()  # takes the present frame to one of a camera that never turned
+        self._pasts: dict[int, tuple[Floats, Boxes]] = {}  # times, and boxes in the present frame
 
     def update(
-        self, found: Tracked, time: float, size: tuple[int, int], camera: Motion
+        self,
+        found: Detections,
+        serials: Ints,
+        flies: Floats,
+        time: float,
+        size: tuple[int, int],
+        camera: Homography,
     ) -> Bearings:
-        """What scores the threshold, and whatever else is on a collision course."""
+        """What scores the threshold, and whatever else `flies` on a collision course."""
         self._pasts = {
-            k: past for k, past in self._pasts.items() if 0 <= time - past[-1][0] < _WINDOW
+            serial: (times[recent], camera.boxes(corners[recent]))
+            for serial, (times, corners) in self._pasts.items()
+            if (recent := (times <= time) & (times >= time - _WINDOW)).any()
         }
-        self._steadied = camera.inverse().then(self._steadied) if self._pasts else Motion()
+        contact = np.full(len(found), np.nan)
+        for row in np.flatnonzero(flies > _MAY_FLY):
+            times, corners = self._pasts.get(serials[row], (np.empty(0), np.empty((0, 4))))
+            past = np.append(times, time), np.vstack([corners, found.boxes[row]])
+            self._pasts[serials[row]], contact[row] = past, _seconds_to_contact(*past)
 
-        centres, contact = boxes.centres(found.boxes), np.full(len(found), np.nan)
-        for row in np.flatnonzero((found.tracks != NO_TRACK) | (found.presence > _CLEAR_PRESENCE)):
-            past = self._pasts.setdefault(found.serials[row], deque())
-            width = float(boxes.longest_sides(found.boxes[row])) * abs(self._steadied.turn)
-            past.append((time, self._steadied.point(complex(*centres[row])), width))
-            while time - past[0][0] > _WINDOW:
-                past.popleft()
-            contact[row] = _seconds_to_contact(past)
-
+        centres = boxes.centres(found.boxes)
         right, down = ((centres - np.divide(size, 2)) * self._half_width / (size[0] / 2)).T
         azimuth, elevation = np.degrees([np.arctan(right), np.arctan2(-down, np.hypot(1, right))])
         known = found.scores >= self._threshold
@@ -73,11 +71,11 @@ class Lookout:
         return bearings[known | np.isfinite(contact)]
 
 
-def _seconds_to_contact(past: deque[tuple[float, complex, float]]) -> float:
+def _seconds_to_contact(times: Floats, corners: Boxes) -> float:
     """Distance goes as 1/width, which at a steady speed falls in a line to 0 at contact."""
-    times, places, widths = map(np.array, zip(*past, strict=True))
+    places, widths = boxes.centres(corners) @ (1, 1j), boxes.longest_sides(corners)
     ago = times - times[-1]
-    if len(past) < 5 or -ago[0] < _LEAST_WINDOW:
+    if len(times) < 5 or -ago[0] < _LEAST_WINDOW:
         return math.nan
     slope, distance = np.polyfit(ago, 1 / widths, 1)
     if not 0 < distance * _LEAST_GROWTH < distance + slope * ago[0]:

@@ -3,8 +3,8 @@ import cmath
 import numpy as np
 import pytest
 
-from dronespot.tracking.camera_motion import Motion
-from dronespot.tracking.course import Course
+from dronespot.core.homography import Homography
+from dronespot.scoring.course import Course
 
 
 def strayed(path, steps):
@@ -34,6 +34,6 @@ def test_the_cameras_own_swing_is_no_swerve():
     for index in range(1, 90):
         step = cmath.exp(0.02j * (-1) ** (index // 20))
         turn *= step
-        course.follow_camera(Motion(step))
+        course.follow_camera(Homography.similarity(step))
         off = course.add(turn * 3 * index, 1 / 30)
     assert off == pytest.approx(0, abs=1e-6)

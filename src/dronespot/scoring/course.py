@@ -2,9 +2,10 @@
 
 import math
 
-from dronespot.tracking.camera_motion import Motion
+from dronespot.core.homography import Homography
 
 _SPAN = 1.0  # seconds
+_SETTLING = 0.1  # seconds; over less, the jitter of a box would pass for speed
 _LEAST_AGE = 0.7  # seconds; before that the two means are too close to give a velocity
 
 
@@ -18,8 +19,12 @@ class Course:
         self._recent = self._earlier = place
         self._recent_age = self._earlier_age = self._age = 0.0
 
-    def follow_camera(self, camera: Motion) -> None:
+    def follow_camera(self, camera: Homography) -> None:
         self._recent, self._earlier = camera.point(self._recent), camera.point(self._earlier)
+
+    def speed(self, place: complex) -> float:
+        """In pixels a second, over the last second or so, given the place last added."""
+        return abs(place - self._recent) / (self._recent_age + _SETTLING)
 
     def add(self, place: complex, seconds: float) -> float | None:
         """The pixels by which `place` is off that line; None while it is too early to tell."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dronespot.core import boxes
-from dronespot.core.arrays import Boxes, Floats
+from dronespot.core.arrays import Boxes, Flags, Floats
 from dronespot.core.card import FullSize, Resized
 from dronespot.core.detections import Detections
 
@@ -25,6 +25,11 @@ def labelled(
     return Detections.of(corners, scores.max(axis=1), np.array(classes)[scores.argmax(axis=1)])
 
 
+def other_class(found: Detections) -> Flags:
+    """(n, n): the pairs with different labels."""
+    return np.asarray(found.labels[:, None] != found.labels)
+
+
 def candidates(
     rule: FullSize | Resized, found: Detections, size: tuple[int, int], limit: int = MAX_CANDIDATES
 ) -> Detections:
@@ -32,4 +37,4 @@ def candidates(
     found = replace(found, boxes=boxes.clip(found.boxes, *size))
     found = found[boxes.sizes(found.boxes).min(axis=1) >= 1].best_first()
     found = found[: min(MAX_CANDIDATES, max(limit, (found.scores > STRONG).sum()))]
-    return found[boxes.suppress(found.boxes, found.scores, rule.max_iou)]
+    return found[boxes.suppress(found.boxes, found.scores, rule.max_iou, apart=other_class(found))]

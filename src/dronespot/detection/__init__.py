@@ -1,0 +1,1 @@
+"""From a frame to measured candidates: proposals, the classifiers, and their crop budget."""

@@ -1,0 +1,67 @@
+"""Proposals by shape: the scanning network over every pixel, in tiles and at several scales."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from dronespot.core import boxes
+from dronespot.core.arrays import Pixels
+from dronespot.core.card import Resized
+from dronespot.core.detections import Detections
+from dronespot.detection.candidates import STRONG, candidates, labelled
+from dronespot.detection.tiles import tiles
+from dronespot.inference.model import Model
+from dronespot.media.planes import Planes
+from dronespot.media.resample import STEP, Pyramid, pad_to, resize_to, round_up
+
+_MIN_SIDE = 32  # smaller pictures are padded to this
+
+
+def scan(model: Model, frame: Planes, limit: int) -> Detections:
+    """Boxes of every size, best first. Of weak ones, a verifier is given only `limit`."""
+    rule = model.card.scan
+    picture = frame.luma if rule.luma else frame.rgb
+    if isinstance(rule, Resized):
+        found = _resized(model, picture, rule.side)
+    else:
+        found = sum(_levels(model, picture, rule.largest), Detections.of([], []))
+    if model.card.verify is None:
+        return candidates(rule, found, frame.size)
+    # A coarse look takes two drones that touch for one, and the verifier would agree.
+    pairs = boxes.around_two(found.boxes, found.boxes[found.scores > STRONG])
+    return candidates(rule, found[~pairs], frame.size, limit)
+
+
+def _resized(model: Model, picture: Pyramid, side: int) -> Detections:
+    pixels = resize_to(picture.level(0), side)
+    found = _once(model, pixels)
+    scales = np.divide(picture.size, pixels.shape[1::-1])
+    return replace(found, boxes=found.boxes * np.tile(scales, 2))
+
+
+def _levels(model: Model, picture: Pyramid, largest: int) -> Iterator[Detections]:
+    yield from _tiles(model, picture.level(0), largest)
+    index, longest, shortest = 1, max(picture.size), min(picture.size)
+    while min(longest, 3 * shortest) > largest * STEP ** (index - 1):
+        for found in _tiles(model, picture.level(index), largest):
+            # What is small here was seen better in the level before.
+            large = found[boxes.longest_sides(found.boxes) * STEP > largest / 2]
+            yield replace(large, boxes=large.boxes * STEP**index)
+        index += 1
+
+
+def _tiles(model: Model, pixels: Pixels, largest: int) -> Iterator[Detections]:
+    for tile in tiles(pixels.shape[1], pixels.shape[0], largest):
+        found = _once(model, pixels[tile.rows, tile.columns])
+        found = replace(found, boxes=found.boxes + (tile.columns.start, tile.rows.start) * 2)
+        centres = boxes.centres(found.boxes)
+        yield found[((centres >= tile.home[:2]) & (centres <= tile.home[2:])).all(axis=1)]
+
+
+def _once(model: Model, pixels: Pixels) -> Detections:
+    rule = model.card.scan
+    height, width = (round_up(max(n, _MIN_SIDE), rule.side_multiple) for n in pixels.shape[:2])
+    padded = np.ascontiguousarray(pad_to(pixels, width, height))
+    corners, scores = model.graphs["scan"](padded.reshape(1, height, width, -1))
+    return labelled(corners, scores, model.card.classes, rule.floor)

@@ -1,0 +1,1 @@
+"""From what was measured along a track to a probability for each label."""

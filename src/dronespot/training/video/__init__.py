@@ -1,0 +1,1 @@
+"""What is learnt from video: the motion network, and the scorer."""

@@ -1,0 +1,121 @@
+"""The scorer's threshold and figures, from takes that each fit did not see."""
+
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dronespot.core.arrays import Flags, Floats
+from dronespot.core.card import ScorerWeights
+from dronespot.core.scores import logit, sigmoid
+from dronespot.scoring.scorer import Scorer
+from dronespot.scoring.scores import DECAY
+from dronespot.training.recipe import VideoRecipe
+from dronespot.training.video.candidates import SOUGHT
+from dronespot.training.video.fitting import fit_scorer
+
+_FOLDS = 5
+_STILL = 0.5  # seconds of video that a still counts as
+_MOST = 30.0  # seconds that one take's rows of one truth count for, so that no scene decides
+_LOWEST_THRESHOLD = 0.5
+
+
+class Bin(NamedTuple):
+    mean_score: float
+    share_true: float
+    rows: int
+
+
+@dataclass(frozen=True)
+class Validation:
+    recipe: VideoRecipe
+    rows: NDArray[np.void]
+    takes: NDArray[np.void]
+
+    @cached_property
+    def weights(self) -> Floats:
+        """Each row counts for the time that it was in view."""
+        take, truth, kinds = self.rows["take"], self.rows["truth"], self.takes["kind"]
+        intervals = self.takes["seconds"] / np.maximum(self.takes["frames"] - 1, 1)
+        weights = np.where(kinds == "still", _STILL, intervals)[take]
+        group = np.unique(np.column_stack([take, truth]), axis=0, return_inverse=True)[1]
+        weights /= np.maximum(1, np.bincount(group, weights)[group] / _MOST)
+        weights[(kinds[take] == "still") & (truth != SOUGHT)] *= self.recipe.scorer.still_clutter
+        return np.asarray(weights, float)
+
+    def fit(self, chosen: Flags | slice = slice(None)) -> ScorerWeights:
+        rows = self.rows[chosen]
+        return fit_scorer(rows["features"], rows["truth"], self.weights[chosen], self.recipe.seed)
+
+    @cached_property
+    def probabilities(self) -> Floats:
+        """As `Scorer` gives them, each row by a fit that saw nothing of its file."""
+        hashes = [zlib.crc32(name.encode(errors="replace")) for name in self.takes["file"]]
+        folds = np.unique(hashes, return_inverse=True)[1][self.rows["take"]] % _FOLDS
+        probabilities = np.zeros((len(self.rows), 3))
+        for fold in np.unique(folds):
+            scorer = Scorer(self.fit(folds != fold))
+            probabilities[folds == fold] = scorer(self.rows["features"][folds == fold])
+        return probabilities
+
+    @cached_property
+    def scores(self) -> Floats:
+        """For the classes, as they would be reported with an id: 0 before a track is confirmed."""
+        counted = self.rows["confirmed"] | self._is("still")
+        drift = DECAY * self.rows["time"].astype(float)
+        logits = np.where(counted, logit(self.probabilities[:, 1]) + drift, -np.inf)
+        for track in self._tracks:
+            logits[track] = np.maximum.accumulate(logits[track])
+        return sigmoid(logits - drift)
+
+    def threshold(self) -> float:
+        """Midway between the last false track that the recipe's rate allows, and the next."""
+        allowed = int(self.recipe.scorer.false_tracks_per_hour * self._hours)
+        peaks = np.concatenate([[1], np.sort(self._false_peaks)[::-1], np.zeros(allowed + 1)])
+        middle = round(float(peaks[allowed : allowed + 2].mean()), 2)
+        return min(0.99, max(_LOWEST_THRESHOLD, middle))
+
+    def figures(self, threshold: float) -> dict[str, float]:
+        """False alarms, and the share of the sought objects that is reported, by kind of take."""
+        reported, true = self.scores >= threshold, self.rows["truth"] == SOUGHT
+        alarmed = np.unique(self.rows["take"][reported & ~true & self._is("still")])
+        figures = {
+            "false_tracks_per_hour": (self._false_peaks >= threshold).sum() / (self._hours or 1),
+            "stills_alarmed": len(alarmed) / max(1, (self.takes["kind"] == "still").sum()),
+        }
+        for kind in ("labelled", "composed", "still"):
+            sought = self.takes["sought"][self.takes["kind"] == kind].sum()
+            figures[f"{kind}_recall"] = (reported & true & self._is(kind)).sum() / max(1, sought)
+        return figures
+
+    def calibration(self) -> list[Bin]:
+        """Of the probability of a class, by tenths, with rows weighted as in the fit."""
+        chances, true = self.probabilities[:, 1], self.rows["truth"] == SOUGHT
+        tenths = np.minimum(9, (10 * chances).astype(int))
+        bins = []
+        for own in (tenths == tenth for tenth in np.unique(tenths)):
+            score, share = np.average([chances[own], true[own]], 1, self.weights[own])
+            bins.append(Bin(score, share, own.sum()))
+        return bins
+
+    def _is(self, kind: str) -> Flags:
+        return np.asarray(self.takes["kind"][self.rows["take"]] == kind)
+
+    @cached_property
+    def _hours(self) -> float:
+        return float(self.takes["seconds"][self.takes["kind"] == "drone-free"].sum()) / 3600
+
+    @cached_property
+    def _tracks(self) -> list[NDArray[np.intp]]:
+        """The rows of each, in order of time."""
+        order = np.lexsort([self.rows[key] for key in ("time", "serial", "take")])
+        keys = self.rows[order][["take", "serial"]]
+        return np.split(order, np.flatnonzero(keys[1:] != keys[:-1]) + 1)
+
+    @cached_property
+    def _false_peaks(self) -> Floats:
+        empty = self._is("drone-free")
+        return np.array([self.scores[track].max() for track in self._tracks if empty[track[0]]])
