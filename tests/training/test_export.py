@@ -8,7 +8,7 @@ from dronespot.core.model_file import ModelFile, shipped_models
 from dronespot.inference.runtime import compile_graph
 from dronespot.networks.scanner import Scanner
 from dronespot.networks.table import MODELS
-from dronespot.training import export
+from dronespot.training import convert, export
 from dronespot.training.graphs import Scan
 from dronespot.training.quantise import quantise
 
@@ -33,7 +33,7 @@ def awake(network):
 def test_an_exported_model_agrees_with_pytorch_at_another_size(name):
     torch.manual_seed(0)
     module = Scan(awake(MODELS[name].build(classes=2)))
-    full, _, _ = export.convert(module, SAMPLES, "scan")
+    full, _, _ = convert.convert(module, SAMPLES, "scan")
     pixels = np.random.default_rng(1).integers(0, 256, (1, 96, 160, 3), np.uint8)
     with torch.no_grad():
         expected = module(torch.from_numpy(pixels))
@@ -50,9 +50,9 @@ def test_scores_that_collapse_in_int8_fail_the_export(monkeypatch):
         model.graph.node.append(onnx.helper.make_node("Floor", ["true_scores"], ["scores"]))
         return model
 
-    monkeypatch.setattr(export, "quantise", collapse)
+    monkeypatch.setattr(convert, "quantise", collapse)
     with pytest.raises(ModelError, match="INT8 `scan` graph: scores are off by 100%"):
-        export.convert(Scan(Scanner(1)), SAMPLES, "scan")
+        convert.convert(Scan(Scanner(1)), SAMPLES, "scan")
 
 
 def test_one_bright_sample_is_enough_to_keep_bright_pixels_apart():

@@ -32,7 +32,11 @@ def test_labelled_drones_count_only_if_they_were_not_trained_on(tmp_path):
     assert drawn.before == drawn.after >= 20  # or a collapse could go unseen
 
 
-def test_a_blind_model_is_not_written_and_the_drones_among_the_negatives_are_named(tmp_path):
+def test_a_blind_model_is_not_written_and_the_drones_among_the_negatives_are_named(
+    tmp_path, monkeypatch
+):
+    # Scores pushed this near to 0 would fail the check of INT8 first, which is not the subject.
+    monkeypatch.setattr("dronespot.training.convert._MAX_INT8_ERROR", 10)
     write_sky(tmp_path / "site/drone.png")
     write_sky(tmp_path / "site/empty.png", drones=[])
     settings = {"negatives": [str(tmp_path / "site")], "drawn_drones": 4, "expert.share": 0}

@@ -14,13 +14,13 @@ _MUCH_SMALLER = 0.1  # in area
 def suppress(found: Candidates, card: Card) -> Candidates:
     """Without second boxes on one object, on its parts or around two. Best first.
 
-    Something convincing is its own object if it is much smaller, or of another class and sticks out.
+    A convincing box stays if it is much smaller, or if it is of another class and sticks out.
     """
     found, rule = found[boxes.sizes(found.boxes).min(axis=1) >= 1], card.scan
     apart = other_class(found)
     if card.verify:
         areas = boxes.areas(found.boxes)
-        apart &= boxes.coverage(found.boxes, found.boxes).T < rule.max_coverage
+        apart &= rule.max_coverage > boxes.coverage(found.boxes, found.boxes).T
         apart |= areas < _MUCH_SMALLER * areas[:, None]
         apart &= found.logits.max(axis=1) > _CONVINCING
     found = found[boxes.suppress(found.boxes, found.scores, rule.max_iou, rule.max_coverage, apart)]
