@@ -80,7 +80,9 @@ def browser():
 def page(browser):
     yield Page(browser)
     browser.get("about:blank")
-    assert [entry for entry in browser.get_log("browser") if entry["source"] != "network"] == []
+    # Requests are made to fail, and the browser advises against a test's own reading of a canvas.
+    log = [entry for entry in browser.get_log("browser") if entry["source"] != "network"]
+    assert [entry for entry in log if "willReadFrequently" not in entry["message"]] == []
 
 
 def past_event(running, seconds_ago, camera="camera1"):
