@@ -16,8 +16,9 @@ def open_input(
     url: str, options: dict[str, str], timeout: tuple[float, float] | None = None
 ) -> av.container.InputContainer:
     """`timeout` is the seconds to wait for the connection, and then for each read."""
-    container: av.container.InputContainer
-    container = av.open(url, "r", options=options, timeout=timeout, **_ANY_METADATA)
+    container: av.container.InputContainer = av.open(
+        url, "r", options=options, timeout=timeout, **_ANY_METADATA
+    )
     return container
 
 

@@ -175,8 +175,8 @@ def _fly(
         corner = np.array([place.real, place.imag]) - scale * boxes.centres(sprite.box)
         matrix = np.column_stack([scale * np.eye(2), corner + (scale - 1) / 2])
         drawn = cv2.GaussianBlur(cv2.warpAffine(layer, matrix, (_SIZE,) * 2), (5, 5), softness)
-        drawn = drawn / max(0.2, drawn[..., 1].max())  # or thin arms would fade to nothing
-        pixels[..., time] += drawn[..., 0] - drawn[..., 1] * pixels[..., time]
+        opaque = max(0.2, drawn[..., 1].max())  # or thin arms would fade to nothing
+        pixels[..., time] += (drawn[..., 0] - drawn[..., 1] * pixels[..., time]) / opaque
     centre = np.array([places[0].real, places[0].imag])
     box = boxes.from_centres(centre, boxes.sizes(sprite.box) * size / sprite.size + 1)
     return (box if there else None), flies
